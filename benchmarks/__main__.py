@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -70,10 +71,17 @@ def main() -> None:
         run_section(names[0])
         return
     # A process for each, so that none inherits another's threads; and no times from an old cache.
+    failed = []
     with tempfile.TemporaryDirectory() as cache:
-        for name in names:
+        for number, name in enumerate(names, 1):
+            start = time.perf_counter()
             command = [sys.executable, "-m", "benchmarks", name]
-            subprocess.run(command, check=True, env=os.environ | {"NUCBOOK_CACHE": cache})
+            if subprocess.run(command, env=os.environ | {"NUCBOOK_CACHE": cache}).returncode:
+                failed.append(name)  # The rest still runs: nobody watches for hours.
+            seconds = time.perf_counter() - start
+            print(f"[{number}/{len(names)}] {name}: {seconds:.0f} s", file=sys.stderr)
+    if failed:
+        sys.exit(f"These sections failed, and keep their old text: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":
