@@ -207,7 +207,14 @@ def nucleon_waves(system: System, wave: str | int) -> dict[str, tuple[int, int]]
     raise ValueError(f"These nucleons have no wave {wave!r}; choose from {list(every)}.")
 
 
-def one_pion_exchange(r: ArrayLike, system: System, isospin: int) -> FloatArray:
+def one_pion_exchange(
+    r: ArrayLike,
+    system: System,
+    isospin: int,
+    *,
+    coupling: float = PION_COUPLING,
+    masses: tuple[float, float] = (NEUTRAL_PION, CHARGED_PION),
+) -> FloatArray:
     """The potential from the exchange of one pion: V = V_σ σ₁·σ₂ + V_T S₁₂.
 
     Parameters
@@ -218,6 +225,10 @@ def one_pion_exchange(r: ArrayLike, system: System, isospin: int) -> FloatArray:
         Two nucleons. Like ones exchange the neutral pion; np also exchanges the charged ones.
     isospin : {0, 1}
         Of the pair: 1 if ℓ + S is even.
+    coupling : float
+        The pion-nucleon coupling f².
+    masses : (float, float)
+        Those of the neutral and the charged pion, in MeV/c².
 
     Returns
     -------
@@ -228,15 +239,16 @@ def one_pion_exchange(r: ArrayLike, system: System, isospin: int) -> FloatArray:
     ----------
     Wiringa, Stoks and Schiavilla, Phys. Rev. C 51, 38 (1995).
     """
+    neutral, charged = masses
 
     def exchange(mass: float) -> FloatArray:
         x = mass / HBAR_C * np.asarray(r, dtype=float)
-        yukawa = PION_COUPLING * (mass / CHARGED_PION) ** 2 * mass / 3 * np.exp(-x) / x
+        yukawa = coupling * (mass / charged) ** 2 * mass / 3 * np.exp(-x) / x
         return np.array([yukawa, yukawa * (1 + 3 / x + 3 / x**2)])
 
     if system.identical or system.charge_product:
-        return exchange(NEUTRAL_PION)
-    return (2 if isospin else -2) * exchange(CHARGED_PION) - exchange(NEUTRAL_PION)
+        return exchange(neutral)
+    return (2 if isospin else -2) * exchange(charged) - exchange(neutral)
 
 
 def _pion_tail(system: System, isospin: int, spin_spin: int, s12: float, r: ArrayLike) -> ArrayLike:
