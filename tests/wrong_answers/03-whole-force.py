@@ -9,11 +9,11 @@ def split_p_waves(p0, p1, p2):
     return (p0 + p1 + p2) / 3, tensor, spin_orbit
 
 
-# %% The price of a term | others fixed
+# %% Which term is missed least? | others fixed
 def rise(values, covariance, i):
     return values[i] ** 2 * np.linalg.inv(covariance)[i, i]
 
 
-# %% The price of a term | its square
+# %% Which term is missed least? | its square
 def rise(values, covariance, i):
     return abs(values[i]) / np.sqrt(covariance[i, i])

@@ -16,13 +16,3 @@ def error_left(K, w):
 # %% Spend the beam time | Divide by the variance
 def error_left(K, w):
     return np.sqrt(np.abs(w @ K @ w - (K @ w) ** 2 / (w @ K @ w)))
-
-
-# %% Does it saturate? | both z and n
-def growth(term, z, n):
-    return np.log(term(z, 1e24 * n) / term(z, 1e12 * n)) / np.log(1e12)
-
-
-# %% Does it saturate? | two huge sizes
-def growth(term, z, n):
-    return np.log(term(2 * z, 2 * n) / term(z, n)) / np.log(2)
