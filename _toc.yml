@@ -45,6 +45,10 @@ parts:
     chapters:
       - file: book/4-your-data/09-your-phase-shifts
       - file: book/4-your-data/09-your-table
+  - caption: In the end
+    numbered: 1
+    chapters:
+      - file: book/5-close/what-the-data-told-us
   - caption: Appendices
     chapters:
       - file: book/appendices/papers
