@@ -2,9 +2,12 @@ import html
 
 import numpy as np
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
 from markdown_it import MarkdownIt
+from myst_nb import glue
 
-from nucbook.page import claim, plain, self_check
+from nucbook.page import claim, plain, record, self_check
 
 
 def test_a_readers_text_stays_text_in_markdown():
@@ -35,3 +38,16 @@ def test_a_false_claim_shows_its_numbers_live_and_stops_a_build(capsys, monkeypa
     monkeypatch.setenv("NUCBOOK_STRICT", "1")
     with pytest.raises(AssertionError, match="the wells are shallow"):
         claim(depths < 100, "the wells are shallow")
+
+
+def test_a_recorded_number_is_what_myst_nb_would_write(monkeypatch):
+    monkeypatch.setenv("NUCBOOK_RENDERING", "1")
+    InteractiveShell.instance()
+    try:
+        with capture_output() as shown:
+            record(chi2=np.float64(1 / 3))
+            glue("chi2", 1 / 3, display=False)
+    finally:
+        InteractiveShell.clear_instance()
+    ours, theirs = shown.outputs
+    assert (ours.data, ours.metadata) == (theirs.data, theirs.metadata)

@@ -109,11 +109,12 @@ def record(**numbers: float) -> None:
         Each under the name by which the other page asks for it.
     """
     if not os.environ.get("NUCBOOK_RENDERING"):
-        return  # Only a build has other pages, and the import below takes a second.
-    from myst_nb import glue
-
+        return  # Only a build has other pages.
+    # This is what myst_nb.glue writes. Importing that would take each chapter a second.
+    prefix = "application/papermill.record/"
     for name, number in numbers.items():
-        glue(name, float(number), display=False)
+        scrap = {"scrapbook": {"name": name, "mime_prefix": prefix}}
+        display({f"{prefix}text/plain": repr(float(number))}, raw=True, metadata=scrap)
 
 
 def progress(steps: Iterable[T], description: str) -> Iterable[T]:
