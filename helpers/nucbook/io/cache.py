@@ -10,12 +10,13 @@ import pickle
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
 import cloudpickle
+from filelock import FileLock
 
 from nucbook.io.files import atomic_path
 from nucbook.io.fingerprint import file_digest, fingerprint
@@ -66,15 +67,23 @@ def _with_cache(function: Callable[P, T], files: list[Path]) -> Callable[P, T]:
         except (pickle.PicklingError, TypeError, RecursionError):
             return function(*args, **kwargs)  # We could not tell if it changed, so keep nothing.
         entry = cache_dir() / function.__name__.strip("<>") / f"{key}.pkl.gz"
-        try:
-            return pickle.loads(gzip.decompress(entry.read_bytes()))
-        except (OSError, EOFError, zlib.error):
-            pass  # Absent, cut short, or failing gzip's checksum.
-        stored = cloudpickle.dumps(function(*args, **kwargs))
-        # A read-only or full cache must not cost the result.
-        with suppress(OSError), atomic_path(entry) as scratch:
-            scratch.write_bytes(gzip.compress(stored, compresslevel=1))
+        if (stored := _read(entry)) is None:
+            with ExitStack() as turn:
+                with suppress(OSError):  # A read-only or full cache must not cost the result.
+                    # Of two chapters that need one fit, the second waits and reads it.
+                    turn.enter_context(FileLock(entry.with_suffix(".lock")))
+                if (stored := _read(entry)) is None:
+                    stored = cloudpickle.dumps(function(*args, **kwargs))
+                    with suppress(OSError), atomic_path(entry) as scratch:
+                        scratch.write_bytes(gzip.compress(stored, compresslevel=1))
         # The very copy that later calls get, so that what is computed from it keeps its key.
         return pickle.loads(stored)
 
     return wrapper
+
+
+def _read(entry: Path) -> bytes | None:
+    try:
+        return gzip.decompress(entry.read_bytes()) or None
+    except (OSError, EOFError, zlib.error):
+        return None  # Absent, cut short, or failing gzip's checksum.
