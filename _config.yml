@@ -5,6 +5,25 @@ only_build_toc_files: true
 # only_build_toc_files alone would still read the virtual environment.
 exclude_patterns: [.venv, _build, tests, helpers, data, benchmarks, README.md, CHANGELOG.md, "**.ipynb_checkpoints"]
 
+# Roughly what a chapter costs from an empty cache, where a light one costs 1. `nucbook build`
+# starts with the costliest, so that no core is idle at the end, and estimates the time left.
+chapter_costs:
+  04-networks: 15
+  05-binding-energies: 14
+  03-whole-force: 13
+  03-misr: 12
+  08-ill-posed: 11
+  10-predicting-the-future: 11
+  01-discovering-the-force: 10
+  09-whole-chart: 7
+  04-triton: 6
+  09-several-waves: 6
+  06-radii: 6
+  02-counts-to-phases: 5
+  08-drip-lines: 5
+  07-error-bars: 4
+  02-gplearn: 3
+
 # For a plain `jupyter-book build .`. `nucbook build` runs the notebooks itself.
 execute:
   execute_notebooks: cache

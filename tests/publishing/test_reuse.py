@@ -14,7 +14,7 @@ def execute(small_book):
         lines = []
         with site.staged(small_book, lines.append, student=False) as stage:
             site.execute_chapters(stage, profile, lines.append, student=False)
-            return "unchanged" not in lines[0], (stage / "book" / "one.ipynb").read_text()
+            return "to run: 1" in lines[0], (stage / "book" / "one.ipynb").read_text()
 
     return run
 

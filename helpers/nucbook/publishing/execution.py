@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import papermill
@@ -13,20 +14,9 @@ from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 from papermill.translators import PythonTranslator
 
-from nucbook.publishing import BuildError, exercises
+from nucbook.publishing import UNWATCHED, BuildError, exercises
 from nucbook.publishing.exercises import has_tag
 from nucbook.publishing.workspace import read_notebook
-
-#: The environment of a build's kernels: no progress bars, no widgets, and no false claim.
-UNWATCHED = {
-    "NUCBOOK_RENDERING": "1",
-    "NUCBOOK_STRICT": "1",
-    "TQDM_DISABLE": "1",
-    "JUPYTER_PREFER_ENV_PATH": "1",
-    # Our matrices are small, and idle threads of two kernels would spin against each other.
-    "OPENBLAS_NUM_THREADS": "1",
-    "TF_NUM_INTRAOP_THREADS": "1",
-}
 
 # What nucbook raises for bad input. The message says it all, so a reader is spared the traceback.
 _REFUSALS = ("ValueError", "FileNotFoundError", "PermissionError")
@@ -81,25 +71,43 @@ def execute(path: Path, parameters: Mapping[str, object], folder: Path) -> Noteb
         raise
 
 
-def execute_chapter(path: Path, profile: str, *, student: bool) -> None:
-    """Execute a notebook in place with its solutions, and hold its claims and checks to account."""
+def execute_chapter(
+    path: Path,
+    profile: str,
+    *,
+    student: bool,
+    watch: Callable[[float], object] = lambda share: None,
+    **options: Any,
+) -> None:
+    """Execute a notebook in place with its solutions, and hold its claims and checks to account.
+
+    `watch` is told what share of the cells have run. The `options` go on to papermill.
+    """
     notebook = read_notebook(path)
     exercises.open_solutions(notebook)
     exercises.repeat_checks(notebook)
-    notebook = _run(notebook, path.name, {"profile": profile}, path.parent, strict=True)
+    n_cells = len(notebook.cells) + 1  # Papermill adds one.
+    options["on_cell_start"] = lambda cell, cell_index: watch(cell_index / n_cells)
+    notebook = _run(notebook, path.name, {"profile": profile}, path.parent, strict=True, **options)
     exercises.settle_checks(notebook, path.name, stubs_must_fail=student)
     nbformat.write(notebook, path)
 
 
 def _run(
-    source: NotebookNode, name: str, parameters: Mapping[str, object], folder: Path, *, strict: bool
+    source: NotebookNode,
+    name: str,
+    parameters: Mapping[str, object],
+    folder: Path,
+    *,
+    strict: bool,
+    **options: Any,
 ) -> NotebookNode:
     # Papermill only warns of a misspelt parameter, and runs on with the default.
     known = list(_defaults(source))
     if unknown := sorted(set(parameters) - set(known)):
         raise BuildError(f"{name} has no parameter {unknown[0]!r}; it has {known}.")
     os.environ.update(UNWATCHED, NUCBOOK_STRICT="1" if strict else "")
-    options = {
+    options |= {
         # Papermill's own `cwd` would move this whole process, and other chapters with it.
         "resources": {"metadata": {"path": str(folder)}},
         "progress_bar": False,

@@ -1,6 +1,7 @@
 """The book's Sphinx extension, used by ``nucbook build`` and by plain ``jupyter-book build``."""
 
 import os
+import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -8,20 +9,24 @@ import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from nucbook.publishing import exercises, launch, manual
-from nucbook.publishing.execution import UNWATCHED
+from nucbook.publishing import UNWATCHED, exercises, launch, manual
 from nucbook.publishing.numbering import Numbering
 from nucbook.publishing.wheel import WHEEL, write_wheel
 
+# A number that a chapter recorded, in plain Markdown: [see there](chapter.ipynb "key:.1f").
+_RECORDED = re.compile(r'\[[^\]]*\]\(([^\s()]+\.ipynb) "(\w+:[^"\s]+)"\)')
+
 
 def _prepare_notebook(app: Sphinx, page: str, source: list[str]) -> None:
-    """Frame the exercises, and replace the advice that is meant for JupyterLab."""
+    """Frame the exercises, quote recorded numbers, and replace the advice for JupyterLab."""
     if str(app.env.doc2path(page)).endswith(".ipynb"):
         notebook = nbformat.reads(source[0], as_version=4)
         exercises.frame(notebook, PurePosixPath(page).name)
         for cell in notebook.cells:
             if exercises.has_tag(cell, "how-to-run"):
                 cell.source = launch.how_to_run(page) if app.builder.name == "html" else ""
+            elif cell.cell_type == "markdown":
+                cell.source = _RECORDED.sub(r"{glue:text}`\1::\2`", cell.source)
         source[0] = nbformat.writes(notebook)
 
 

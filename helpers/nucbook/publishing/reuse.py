@@ -1,22 +1,20 @@
 """Keeping executed chapters, so that a build runs only those that may have changed."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import distributions
 from pathlib import Path
-
-import nbformat
 
 from nucbook.io.files import atomic_path
 from nucbook.io.fingerprint import file_digest, fingerprint
 from nucbook.paths import DATA, PACKAGE, cache_dir, granada_path
 from nucbook.publishing import BuildError
-from nucbook.publishing.execution import execute_chapter
 from nucbook.publishing.workspace import named_in_code, pages, read_notebook
 
 
-class Executor:
-    """Executes the chapters of the staged book in place, or takes them from the cache.
+class ExecutedChapters:
+    """The cache of the staged book's chapters, with their outputs.
 
     A chapter runs again after a change to itself, to a file or folder that its code names, to any
     file of the book but the other pages and their styles, to the package and its data, or to the
@@ -24,25 +22,34 @@ class Executor:
     """
 
     def __init__(self, stage: Path, profile: str, *, student: bool) -> None:
-        self._stage, self._profile, self._student = stage, profile, student
-        self._pages = set(pages(stage))
+        self._stage, self._pages = stage, set(pages(stage))
         libraries = sorted(f"{library.name} {library.version}" for library in distributions())
         package = file_digest([PACKAGE, DATA, granada_path()])
         self._setting = profile, student, sys.version, libraries, package
 
-    def run(self, path: Path) -> bool:
-        """Give the chapter at `path` its outputs. Return whether it had to run for that."""
-        beside = self._other_files()
-        key = fingerprint((self._setting, file_digest([path]), beside, self._named_files(path)))
-        entry = cache_dir() / "chapters" / f"{key}.ipynb"
-        with suppress(BuildError):  # Absent or damaged.
-            nbformat.write(read_notebook(entry), path)
+    def restore(self, path: Path) -> bool:
+        """Give the chapter at `path` the outputs of an earlier run. Return whether there is one."""
+        entry = self._entry(path, self._other_files())
+        try:
+            read_notebook(entry)
+        except BuildError:  # Absent or damaged.
             return False
-        execute_chapter(path, self._profile, student=self._student)
+        path.write_bytes(entry.read_bytes())
+        return True
+
+    @contextmanager
+    def keeping(self, path: Path) -> Iterator[None]:
+        """Keep the outputs that the block gives to the chapter at `path`."""
+        beside = self._other_files()
+        entry = self._entry(path, beside)
+        yield
         if self._other_files() == beside:
             with suppress(OSError), atomic_path(entry) as scratch:
                 scratch.write_bytes(path.read_bytes())
-        return True
+
+    def _entry(self, path: Path, beside: object) -> Path:
+        key = fingerprint((self._setting, file_digest([path]), beside, self._named_files(path)))
+        return cache_dir() / "chapters" / f"{key}.ipynb"
 
     def _other_files(self) -> list[tuple[tuple[str, ...], str]]:
         """The names and hashes of the book's files that a chapter might read or import."""

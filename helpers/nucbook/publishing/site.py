@@ -5,24 +5,17 @@ import re
 import shutil
 import subprocess
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, groupby, takewhile
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-import joblib
 import yaml
 from filelock import FileLock
 
 from nucbook.publishing import BuildError
 from nucbook.publishing.handout import reduce_to_handout
-from nucbook.publishing.reuse import Executor
+from nucbook.publishing.schedule import Report, execute_chapters
 from nucbook.publishing.workspace import chapters, copy_book, read_notebook, read_settings
-
-Report = Callable[[str], None]
 
 
 def build(root: Path, profile: str, report: Report) -> Path:
@@ -44,6 +37,7 @@ def _edition(stage: Path, profile: str, report: Report, *, student: bool) -> Pat
     edition = stage / "_build" / "edition"
     copy_book(stage, edition / "notebooks")
     execute_chapters(stage, profile, report, student=student)
+    report("Rendering the pages ...")
     render(stage, profile, student=student).rename(edition / "html")
     # A page's download button must not hand out the outputs of the solutions.
     for path in chapters(stage):
@@ -76,32 +70,6 @@ def staged(root: Path, report: Report, *, student: bool) -> Iterator[Path]:
         lock.release()
 
 
-def execute_chapters(stage: Path, profile: str, report: Report, *, student: bool) -> None:
-    """Execute the staged notebooks in place, two parts of the book at a time.
-
-    The chapters of one part share cached results, so they run in order.
-    """
-    notebooks = chapters(stage)
-    parts = [list(part) for _, part in groupby(notebooks, lambda path: path.parent)]
-    executor = Executor(stage, profile, student=student)
-    finished, failed = count(1), threading.Event()
-
-    def run(part: list[Path]) -> None:
-        for path in takewhile(lambda _: not failed.is_set(), part):
-            start = time.perf_counter()
-            try:
-                has_run = executor.run(path)
-            except Exception:
-                failed.set()
-                raise
-            outcome = f"{time.perf_counter() - start:.0f} s" if has_run else "unchanged"
-            report(f"[{next(finished)}/{len(notebooks)}] {path.parent.name}/{path.stem}: {outcome}")
-
-    with ThreadPool(min(2, joblib.cpu_count())) as pool:
-        pool.map(run, sorted(parts, key=len, reverse=True), chunksize=1)
-    report("All chapters have run. Rendering the pages ...")
-
-
 def render(stage: Path, profile: str, builder: str = "html", *, student: bool = False) -> Path:
     """Render executed notebooks, and return the folder of the result. Any warning is an error."""
     config = read_settings(stage)
@@ -111,7 +79,12 @@ def render(stage: Path, profile: str, builder: str = "html", *, student: bool = 
             "This copy was built with the quick profile: its fits are small and its numbers rough."
         )
     (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command = [
+        sys.executable,
+        "-c",
+        "import nucbook.publishing; from jupyter_book.cli.main import main; main()",
+        "build",
+    ]
     result = subprocess.run(
         [*command, str(stage), "--builder", builder, "-W", "-n", "--keep-going", "-q"],
         env=os.environ | {"NUCBOOK_STUDENT": "1" if student else ""},
