@@ -9,15 +9,15 @@ def scattering_lengths(potentials):
 
 
 # %% Tikhonov's filter | No term is filtered
-def tikhonov(A, d, tau):
+def tikhonov(A, y, tau):
     w, s, v = np.linalg.svd(A, full_matrices=False)
-    return (w.T @ d / s) @ v
+    return (w.T @ y / s) @ v
 
 
 # %% Tikhonov's filter | weak penalty
-def tikhonov(A, d, tau):
+def tikhonov(A, y, tau):
     w, s, v = np.linalg.svd(A, full_matrices=False)
-    return (s * (w.T @ d) / (s**2 + tau**2)) @ v
+    return (s * (w.T @ y) / (s**2 + tau**2)) @ v
 
 
 # %% An error bar on the scattering length | Keep the sign
