@@ -9,15 +9,3 @@ def modified_cotangent(e_lab, delta):
     k, eta = PP.wave_number(e_lab), PP.sommerfeld(e_lab)
     h = float(mpmath.digamma(1j * float(eta)).real) - np.log(eta)
     return 2 * np.pi * eta / np.expm1(2 * np.pi * eta) * k / np.tan(delta) + 2 * k * eta * h
-
-
-# %% How long does ⁸Be live? | half the width
-def width(phase, low, high):
-    return brentq(lambda e: phase(e) - 90, low, high) - brentq(lambda e: phase(e) - 45, low, high)
-
-
-# %% How long does ⁸Be live? | too coarse
-def width(phase, low, high):
-    energies = np.linspace(low, high, 1000)
-    start, end = np.interp([45, 135], phase(energies), energies)
-    return end - start
