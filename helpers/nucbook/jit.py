@@ -1,9 +1,17 @@
 """Compiling hot loops with numba."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from numba import njit
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import register_jitable
+
+
+def _options(fastmath: tuple[str, ...]) -> dict[str, Any]:
+    return {"error_model": "numpy", "fastmath": set(fastmath), "no_cfunc_wrapper": True}
 
 
 def compiled(*fastmath: str) -> Callable[[Any], Any]:
@@ -12,12 +20,21 @@ def compiled(*fastmath: str) -> Callable[[Any], Any]:
     The machine code is kept on disk. If neither the install nor the home folder can be written
     to, each process compiles it afresh; setting ``NUMBA_CACHE_DIR`` avoids that.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": set(fastmath)}
 
     def decorate(function: Any) -> Any:
         try:
-            return njit(cache=True, **options)(function)
+            kernel = njit(cache=True, nogil=True, **_options(fastmath))(function)
         except RuntimeError:  # numba found no folder to write to.
-            return njit(**options)(function)
+            return njit(nogil=True, **_options(fastmath))(function)
+        # A process that finds another one compiling waits, and then loads the result. Its threads
+        # must take numba's own lock first, or two of them could each wait for the other.
+        lock = FileLock(Path(kernel.stats.cache_path, f"{function.__name__}.lock"))
+        kernel.compile = global_compiler_lock(lock(kernel.compile))
+        return kernel
 
     return decorate
+
+
+def inlined(*fastmath: str) -> Callable[[Any], Any]:
+    """Like `compiled`, for a part of other compiled functions. Python runs it uncompiled."""
+    return register_jitable(forceinline=True, **_options(fastmath))

@@ -105,3 +105,9 @@ def test_what_does_not_exist_is_refused():
         bound_wave_function(mt(500), NP, [1.0])
     with pytest.raises(ValueError, match="radii"):
         wave_function(mt(500), NP, 1, [-1.0])
+
+
+def test_waves_outside_a_hard_sphere_are_shifted_sines_at_all_energies_at_once():
+    e_lab, r = np.array([[1.0, 30.0], [100.0, 900.0]]), np.linspace(1.5, 9, 7)
+    waves = wave_function(lambda r: np.where(r < 1.2, np.inf, 0), NP, e_lab, r)
+    assert_allclose(waves, np.sin(NP.wave_number(e_lab)[..., None] * (r - 1.2)), atol=1e-6)

@@ -265,3 +265,20 @@ def test_a_linearly_interpolated_table_and_an_overflowing_formula_are_solved():
 def test_bad_arguments_get_an_error_that_names_the_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         phase_shifts(*arguments)
+
+
+@pytest.mark.parametrize(("system", "ell"), [(NP, 0), (NP, 2), (PP, 0)])
+def test_a_potential_may_overwrite_the_radii_that_it_is_given(system, ell):
+    def careless(r):
+        r /= 0.3
+        return -900 * np.exp(-(r**2))
+
+    expected = phase_shifts(lambda r: -900 * np.exp(-((r / 0.3) ** 2)), system, E_LAB, ell)
+    assert_allclose(phase_shifts(careless, system, E_LAB, ell), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 7, 8, 9, 17])
+def test_any_number_of_energies_gives_the_exact_phases_of_a_square_well(count):
+    k = np.linspace(0.2, 3, count)
+    found = at_k(lambda r: np.where(r < 2, -3, 0), k)
+    assert np.abs(modulo_pi(found - shell_phase(3, 0, 2, k))).max() < 1e-8

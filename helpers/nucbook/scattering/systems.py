@@ -232,22 +232,18 @@ class System:
         numpy.ndarray
             In fm⁻¹.
         """
-        energies, mass = np.asarray(e_lab, dtype=float), self.projectile_mass
-        valid = (energies > 0) & (energies < np.inf)
-        if not valid.all():
-            raise ValueError(
-                f"e_lab holds {energies[~valid][0]:g} MeV; energies must be positive and finite."
-            )
-        k = np.sqrt(energies * self.reduced_mass / mass / self.hbar2_over_2m)
-
-        def einstein_over_newton(energy: Any) -> Any:
-            recoil = 2 * self.target_mass * energy / (mass + self.target_mass) ** 2
-            return ((1 + energy / (2 * mass)) / (1 + recoil)) ** 0.5
-
+        energies = np.asarray(e_lab, dtype=float)
+        if not energies.size:
+            return energies
+        # Far quicker than min and max on a short array. Both find a NaN.
+        lowest, highest = energies.item(energies.argmin()), energies.item(energies.argmax())
+        if not 0 < lowest <= highest < math.inf:
+            wrong = highest if lowest > 0 else lowest
+            raise ValueError(f"e_lab holds {wrong:g} MeV; energies must be positive and finite.")
+        k = np.sqrt(energies * self.reduced_mass / self.projectile_mass / self.hbar2_over_2m)
         if self.relativistic:
-            return k * einstein_over_newton(energies)
-        highest = float(energies.max(initial=0))
-        error = 1 - 1 / einstein_over_newton(highest)
+            return k * self._einstein_over_newton(energies)
+        error = 1 - 1 / self._einstein_over_newton(highest)
         if self.relativistic is None and error > _K_TOLERANCE:
             raise ValueError(
                 f"At {highest:g} MeV the non-relativistic wave number is {error:.1%} too small. "
@@ -255,6 +251,12 @@ class System:
                 "numbers), or relativistic=False to accept that."
             )
         return k
+
+    def _einstein_over_newton(self, e_lab: Any) -> Any:
+        """The ratio of the relativistic wave number to the non-relativistic one."""
+        mass, target = self.projectile_mass, self.target_mass
+        recoil = 2 * target * e_lab / (mass + target) ** 2
+        return ((1 + e_lab / (2 * mass)) / (1 + recoil)) ** 0.5
 
     def sommerfeld(self, e_lab: ArrayLike) -> FloatArray:
         """The Sommerfeld parameter η, which measures the Coulomb force against the speed.

@@ -103,7 +103,7 @@ class _ConstraintSolver(FamilySolver):
         self._known, self._outputs = known, known.size
 
     def _on_shared_meshes(self, rows: FloatArray, n_panels: int) -> FloatArray:
-        edges = mesh.subdivide(mesh.PANELS[: n_panels + 1], 2 * self._steps[:n_panels])
+        edges = mesh.subdivide(mesh.PANELS[: n_panels + 1], self._steps[:n_panels], 2)
         r = mesh.gauss_points(edges)
         u = self._potentials(r, rows) / self.system.hbar2_over_2m
         terms = np.minimum(u + mesh.barrier(r, self.system, self.ell), mesh.WALL)

@@ -8,6 +8,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
+from nucbook.jit import compiled
 from nucbook.scattering.potentials import Family, Potential
 from nucbook.scattering.solver import mesh
 from nucbook.scattering.solver.mesh import PANELS, ConvergenceError, UndefinedPotentialError
@@ -26,6 +27,15 @@ _LEVELS, _SHARED_STEPS = 7, 100_000
 _BLOCK = 64_000
 # Each worker gets an equal share of the rows, in jobs between these sizes.
 _ROWS_PER_JOB = (500, 5_000)
+
+
+@compiled()
+def _panels_in_range(edges: FloatArray, v: FloatArray, weight: float) -> np.ndarray:
+    """How many panels to keep, for each row of V at their edges."""
+    counts = np.empty(v.shape[0], np.int64)
+    for row in range(counts.size):
+        counts[row] = mesh.panels_in_range(edges, v[row, :-1], v[row, 1:], weight)
+    return counts
 
 
 class FamilySolver:
@@ -71,9 +81,8 @@ class FamilySolver:
         phases = self._unsolved(rows)
         if self.family.smooth:
             with np.errstate(all="ignore"):
-                size = np.abs(self._potentials(PANELS, rows))
-                effect = np.maximum(size[:, :-1], size[:, 1:]) * self._weight
-                reach = mesh.panels_in_range(PANELS, effect)
+                at_edges = np.ascontiguousarray(self._potentials(PANELS, rows), float)
+                reach = _panels_in_range(PANELS, at_edges, self._weight)
                 # Those that matter even in the last panel are left to the general solver.
                 for n in set(reach.tolist()) - {self._steps.size}:
                     group = reach == n
@@ -113,10 +122,10 @@ class FamilySolver:
 
     def _on_mesh(self, rows: FloatArray, n_panels: int, level: int) -> FloatArray:
         if (n_panels, level) not in self._meshes:
-            steps = self._steps[:n_panels] * 2**level
-            if steps.sum() > _SHARED_STEPS:
+            steps = self._steps[:n_panels]
+            if steps.sum() * 2**level > _SHARED_STEPS:
                 return self._unsolved(rows)
-            edges = mesh.subdivide(PANELS[: n_panels + 1], steps)
+            edges = mesh.subdivide(PANELS[: n_panels + 1], steps, 2**level)
             self._meshes[n_panels, level] = Matching(edges, self.system, self.ell, self._k)
         matching, unit = self._meshes[n_panels, level], self.system.hbar2_over_2m
         block = 1 + _BLOCK // matching.r.size

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import loggamma
 
 from nucbook.arrays import FloatArray
-from nucbook.jit import compiled
+from nucbook.jit import compiled, inlined
 
 #: The largest Sommerfeld parameter. Two uranium nuclei reach it at about 0.4 keV.
 MAX_ETA = 1e6
@@ -25,7 +25,7 @@ def coulomb_phase(ell: ArrayLike, eta: ArrayLike) -> FloatArray:
     return np.degrees(loggamma(np.add(ell, 1) + 1j * np.asarray(eta)).imag)
 
 
-@compiled()
+@inlined()
 def _continued_fraction(ell: int, eta: Any, rho: Any) -> complex:
     """H′/H beyond the turning point (Barnett et al., Comput. Phys. Commun. 8, 377 (1974))."""
     a, b = 1j * eta - ell, 1j * eta + ell + 1
@@ -41,7 +41,7 @@ def _continued_fraction(ell: int, eta: Any, rho: Any) -> complex:
     return 1j * (rho - eta + total) / rho
 
 
-@compiled()
+@inlined()
 def _step_inwards(
     ell: int, strength: float, k2: Any, r: float, h: float, slope: complex
 ) -> complex:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from nucbook.arrays import FloatArray
-from nucbook.jit import compiled
+from nucbook.jit import compiled, inlined
 
 Symmetric = tuple[float, float, float]  # The elements 11, 12 and 22.
 
@@ -31,7 +31,7 @@ def half_steps(edges: FloatArray, q: FloatArray) -> FloatArray:
     return np.column_stack([np.repeat(np.diff(edges) / 2, 2), first, second, cos, sin])
 
 
-@compiled()
+@inlined()
 def _rotate(y: Symmetric, cos: float, sin: float) -> Symmetric:
     a, b, d = y
     return (
@@ -41,7 +41,7 @@ def _rotate(y: Symmetric, cos: float, sin: float) -> Symmetric:
     )
 
 
-@compiled()
+@inlined()
 def _tanh_and_sech(w: float, h: float) -> tuple[float, float]:
     """tanh(ph)/p and 1/cosh(ph), where p² = w may be negative."""
     p = math.sqrt(abs(w)) + 1e-100  # Never quite zero, as we divide by it.

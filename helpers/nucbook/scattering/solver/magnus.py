@@ -10,10 +10,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba.core.codegen import get_host_cpu_features
 
 from nucbook.arrays import FloatArray
-from nucbook.jit import compiled
+from nucbook.jit import compiled, inlined
 
 #: Where Q is sampled, as fractions of a step.
 GAUSS_POINTS = 0.5 + math.sqrt(0.15) * np.array([-1.0, 0.0, 1.0])
@@ -27,11 +27,10 @@ _GENTLE = 4.0
 _COSH = tuple(1 / math.factorial(2 * n) for n in range(8, -1, -1))
 _SINH = tuple(1 / math.factorial(2 * n + 1) for n in range(8, -1, -1))
 
-# The vectorised loop takes this many energies at a time.
-_LANES = 4
+#: The vectorised loop takes this many energies at a time.
+LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 
-_kernel = compiled("contract", "arcp")
-_inline = njit(inline="always")
+_kernel, _inline = compiled("contract", "arcp"), inlined("contract", "arcp")
 
 Step = tuple[float, float, float]
 
@@ -64,7 +63,7 @@ def _gentle_step(u: float, du: float, h: float, w: float, b: float, c: float) ->
     return u_new, du_new, 1.0 if (u_new < 0) != (u < 0) else 0.0
 
 
-@_kernel
+@_inline
 def _stiff_step(u: float, du: float, h: float, w: float) -> Step:
     """The exact step for constant Q, of any length. Under a barrier, cosh √w is divided out."""
     x = math.sqrt(abs(w)) + 1e-300  # Never quite zero, as we divide by it.
@@ -78,7 +77,7 @@ def _stiff_step(u: float, du: float, h: float, w: float) -> Step:
     return cos * u + sin * h / x * du, cos * du - sin * x / h * u, nodes
 
 
-@_kernel
+@_inline
 def regular_slope(edges: FloatArray, q: FloatArray) -> float:
     """u′/u at the first edge, so near the origin that u is a power of r. NaN if there is none."""
     r = edges[0] + GAUSS_POINTS[0] * (edges[1] - edges[0])
@@ -93,10 +92,10 @@ def propagate(edges: FloatArray, q: FloatArray, k2: FloatArray, state: FloatArra
     at the last edge, up to a common factor, and the number of nodes, for each of `k2`.
     """
     u, du, nodes = state[0], state[1], state[2]
-    u[:] = 1.0
-    du[:] = regular_slope(edges, q)
-    nodes[:] = 0.0
-    k2_min, k2_max = k2.min(), k2.max()
+    slope, k2_min, k2_max = regular_slope(edges, q), k2[0], k2[0]
+    for e in range(k2.size):
+        u[e], du[e], nodes[e] = 1.0, slope, 0.0
+        k2_min, k2_max = min(k2_min, k2[e]), max(k2_max, k2[e])
     for i in range(edges.size - 1):
         h = edges[i + 1] - edges[i]
         a, b, c = _moments(h, q[3 * i], q[3 * i + 1], q[3 * i + 2])
@@ -121,7 +120,7 @@ def propagate(edges: FloatArray, q: FloatArray, k2: FloatArray, state: FloatArra
                 du[e] *= shrink
 
 
-@_kernel
+@_inline
 def wave_angle(u: Any, du: Any, nodes: Any, outgoing: Any) -> Any:
     """The continuous angle φ in u = A sin φ, for numbers or arrays.
 
@@ -147,9 +146,9 @@ def wave_angles(
     """
     angles = np.empty((v.shape[0], k2.size))
     # A remainder would be stepped one energy at a time, which costs more than padding.
-    padded = np.full(k2.size if k2.size < 3 else math.ceil(k2.size / _LANES) * _LANES, k2[-1])
-    for e in range(k2.size):
-        padded[e] = k2[e]
+    padded = np.empty(math.ceil(k2.size / LANES) * LANES)
+    for e in range(padded.size):
+        padded[e] = k2[e] if e < k2.size else k2[-1]
     state = np.empty((3, padded.size))
     q = np.empty(barrier.size)
     for row in range(v.shape[0]):

@@ -5,14 +5,14 @@ into equal steps. The solvers halve the steps until the answer stops changing.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.jit import compiled
+from nucbook.jit import compiled, inlined
 from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.magnus import GAUSS_POINTS, WALL
 from nucbook.scattering.systems import E_SQUARED, System
@@ -61,15 +61,12 @@ def with_charge_size(v: FloatArray, r: FloatArray, system: System) -> FloatArray
     return v + (system.coulomb_potential(r) - system.charge_product * E_SQUARED / r)
 
 
-def sample(potential: Potential, r: FloatArray, system: System) -> FloatArray:
-    """U = 2mV/ħ² in fm⁻² at the radii `r`, for all but the Coulomb force of point charges.
-
-    An infinite wall is made finite.
-    """
+@np.errstate(all="ignore")  # Far out, exponentials overflow harmlessly.
+def evaluate(potential: Potential, r: FloatArray, system: System) -> FloatArray:
+    """V in MeV at a row of radii, for all but the Coulomb force of point charges."""
     try:
-        with np.errstate(all="ignore"):  # Far out, exponentials overflow harmlessly.
-            v = np.asarray(potential(r.ravel()))
-        if v.shape != (r.size,):
+        v = np.asarray(potential(r))
+        if v.shape != r.shape:
             v = np.broadcast_to(v, r.size)
     except (TypeError, ValueError) as error:
         raise ValueError(
@@ -79,13 +76,24 @@ def sample(potential: Potential, r: FloatArray, system: System) -> FloatArray:
         ) from error
     if v.dtype.kind not in "fiub":
         raise ValueError(f"The potential returns {v.dtype} values; it must be real, in MeV.")
-    v = with_charge_size(v, r.ravel(), system)
-    return np.minimum(v / np.float64(system.hbar2_over_2m), WALL).reshape(r.shape)
+    return with_charge_size(np.ascontiguousarray(v, float), r, system)
+
+
+def sample(potential: Potential, r: FloatArray, system: System) -> FloatArray:
+    """U = 2mV/ħ² in fm⁻², of the V of `evaluate`. An infinite wall is made finite."""
+    v = evaluate(potential, r.ravel(), system)
+    return np.minimum(v / system.hbar2_over_2m, WALL).reshape(r.shape)
 
 
 def barrier(r: FloatArray, system: System, ell: int) -> FloatArray:
     """The centrifugal and Coulomb terms of the radial equation, in fm⁻²."""
-    return (ell * (ell + 1) / r + system.coulomb_strength) / r
+    return barrier_at(r, ell, system.coulomb_strength)
+
+
+@inlined()
+def barrier_at(r: Any, ell: int, strength: float) -> Any:
+    """The `barrier` in compiled code, where `strength` is 2kη."""
+    return (ell * (ell + 1) / r + strength) / r
 
 
 # Compiled, because on arrays this short numpy's overhead would cost more than the solving.
@@ -100,46 +108,47 @@ def gauss_points(edges: FloatArray) -> FloatArray:
 
 
 @compiled()
-def subdivide(edges: FloatArray, steps: FloatArray) -> FloatArray:
-    """Cut each panel into its number of equal steps."""
-    mesh, n = np.empty(int(steps.sum()) + 1), 0
+def subdivide(edges: FloatArray, steps: FloatArray, factor: int) -> FloatArray:
+    """Cut each panel into `factor` times its number of equal steps."""
+    total = 0
     for i in range(steps.size):
-        for j in range(int(steps[i])):
-            mesh[n] = edges[i] + (edges[i + 1] - edges[i]) * j / steps[i]
+        total += factor * int(steps[i])
+    mesh, n = np.empty(total + 1), 0
+    for i in range(steps.size):
+        count = factor * int(steps[i])
+        for j in range(count):
+            mesh[n] = edges[i] + (edges[i + 1] - edges[i]) * j / count
             n += 1
     mesh[n] = edges[-1]
     return mesh
 
 
 @compiled()
-def panels_in_range(edges: FloatArray, size: FloatArray) -> np.ndarray:
-    """How many panels to keep, for each row of bounds on what a fm of each adds to the result.
+def panels_in_range(edges: FloatArray, one: FloatArray, other: FloatArray, weight: float) -> int:
+    """How many panels to keep, if a fm of each adds up to `weight` × `one` or `other` to a result.
 
     What is left out adds under 1e-9, or under 1e-7 beyond 100 fm, where steps grow costly.
     The count is the number of panels itself if even the last one matters.
     """
-    counts = np.empty(size.shape[0], np.int64)
-    for row in range(counts.size):
-        n, beyond = size.shape[1], 0.0
-        while edges[n - 1] > 1:
-            beyond += size[row, n - 1] * (edges[n] - edges[n - 1])
-            if not beyond < (1e-9 if edges[n - 1] < 100 else 1e-7):
-                break
-            n -= 1
-        counts[row] = n
-    return counts
+    n, beyond = one.size, 0.0
+    while edges[n - 1] > 1:
+        size = np.maximum(abs(one[n - 1]), abs(other[n - 1]))  # Unlike max, this keeps a NaN.
+        beyond += size * weight * (edges[n] - edges[n - 1])
+        if not beyond < (1e-9 if edges[n - 1] < 100 else 1e-7):
+            break
+        n -= 1
+    return n
 
 
 @compiled()
 def _first_steps(
     edges: FloatArray, low: FloatArray, high: FloatArray, ell: int, strength: float, k2: float
-) -> FloatArray:
-    """A first guess, tuned for speed; the accuracy comes from halving the steps afterwards."""
-    steps = np.empty(low.size)
+) -> tuple[FloatArray, float]:
+    """The steps in each panel, and their sum: a first guess, which halving makes accurate."""
+    steps, total = np.empty(low.size), 0.0
     for i in range(steps.size):
         inner, outer, width = edges[i], edges[i + 1], edges[i + 1] - edges[i]
-        near = (ell * (ell + 1) / inner + strength) / inner
-        far = (ell * (ell + 1) / outer + strength) / outer
+        near, far = barrier_at(inner, ell, strength), barrier_at(outer, ell, strength)
         # A step turns the wave by at most 1.6 rad, safely within the kernel's limit of 2.
         turning = width * math.sqrt(max(k2 - min(low[i], 0.0) - min(near, far), 0.0)) / 1.6
         # Under a high barrier errors die away, and a few steps are enough.
@@ -147,11 +156,11 @@ def _first_steps(
         # A nuclear force has most of its shape inside 6 fm, and a 1/r core changes with log r.
         shape = math.log(outer / inner) * min(14 * math.sqrt(outer), 8) if inner < 6 else 0.0
         steps[i] = np.ceil(max(turning, growing, shape - 0.3, 1.0))
-    return steps
+        total += steps[i]
+    return steps, total
 
 
-@dataclass(frozen=True)
-class Panels:
+class Panels(NamedTuple):
     """Edges in fm, and the lowest and highest U in fm⁻² between each pair of them."""
 
     edges: FloatArray
@@ -163,21 +172,36 @@ class Panels:
         parent = np.searchsorted(self.edges, edges[:-1], "right") - 1
         return Panels(edges, self.low[parent], self.high[parent])
 
-    def within_range(self, weight: FloatArray | float, reach: float = 0.0) -> "Panels":
+    def within_range(self, weight: float, reach: float = 0.0) -> "Panels":
         """Drop the panels beyond `reach` in which `weight` × abs(U) has a negligible integral."""
-        n = panels_in_range(self.edges, (np.maximum(self.high, -self.low) * weight)[None])[0]
+        n = panels_in_range(self.edges, self.low, self.high, weight)
         if n == self.low.size:
             raise ConvergenceError(
                 f"The potential still matters at {self.edges[-1]:g} fm: its tail falls too slowly. "
                 "Give the nuclear part alone, which must vanish far out; the Coulomb force comes "
                 "from the system's charge_product."
             )
-        n = max(n, self.edges.searchsorted(reach))
+        if reach:
+            n = max(n, self.edges.searchsorted(reach))
         return Panels(self.edges[: n + 1], self.low[:n], self.high[:n])
 
     def steps(self, system: System, ell: int, k2: float) -> FloatArray:
         """The steps in each panel of the coarsest mesh, for energies up to `k2` in fm⁻²."""
-        return _first_steps(self.edges, self.low, self.high, ell, system.coulomb_strength, k2)
+        return _first_steps(self.edges, self.low, self.high, ell, system.coulomb_strength, k2)[0]
+
+    def meshes(self, system: System, ell: int, k2: float) -> Iterator[FloatArray]:
+        """The edges of ever finer meshes, each with twice the steps, until they are too many."""
+        steps, total = _first_steps(*self, ell, system.coulomb_strength, k2)
+        factor = 1
+        while factor * total <= MAX_STEPS:
+            yield subdivide(self.edges, steps, factor)
+            factor *= 2
+        # If the last mesh had steps to spare, what is left is rounding error, hugely magnified.
+        spare = factor > 2**8
+        raise ConvergenceError(
+            f"The solution did not converge within {MAX_STEPS:,} steps out to "
+            f"{self.edges[-1]:.3g} fm. {_ON_A_RESONANCE if spare else _WRONG_UNITS}"
+        )
 
     def converge(
         self,
@@ -188,16 +212,10 @@ class Panels:
         tolerance: float,
     ) -> tuple[FloatArray, FloatArray]:
         """Halve the steps until ``solve(edges)`` moves by under `tolerance`. Return it and them."""
-        steps, previous = self.steps(system, ell, k2), np.array(np.nan)
-        while steps.sum() <= MAX_STEPS:
-            edges = subdivide(self.edges, steps)
+        previous = np.array(np.nan)
+        for edges in self.meshes(system, ell, k2):
             result = solve(edges)
             if previous.shape == result.shape and (np.abs(result - previous) < tolerance).all():
-                return result, edges
-            steps, previous = 2 * steps, result
-        # If the last mesh had steps to spare, what is left is rounding error, hugely magnified.
-        spare = steps.sum() > 2**8 * self.steps(system, ell, k2).sum()
-        raise ConvergenceError(
-            f"The solution did not converge within {MAX_STEPS:,} steps out to "
-            f"{self.edges[-1]:.3g} fm. {_ON_A_RESONANCE if spare else _WRONG_UNITS}"
-        )
+                break
+            previous = result
+        return result, edges

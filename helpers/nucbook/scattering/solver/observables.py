@@ -11,7 +11,14 @@ from nucbook.arrays import FloatArray
 from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.coulomb import outgoing_slope
 from nucbook.scattering.solver.magnus import propagate, regular_slope, solution
-from nucbook.scattering.solver.mesh import PANELS, barrier, checked_radii, gauss_points, sample
+from nucbook.scattering.solver.mesh import (
+    PANELS,
+    Panels,
+    barrier,
+    checked_radii,
+    gauss_points,
+    sample,
+)
 from nucbook.scattering.solver.panels import smooth_panels
 from nucbook.scattering.solver.phases import checked_ell, converged_phases, wave_numbers
 from nucbook.scattering.systems import System
@@ -188,14 +195,16 @@ def low_energy(potential: Potential, system: System) -> LowEnergy:
     r = panels.edges[1:]
     # The tail enters r₀ weighted by r⁴ or less, so the range must be judged with that weight.
     growth = np.exp(np.minimum(4 * np.sqrt(strength * r), 50))  # Of the Coulomb wave's square.
-    panels = panels.within_range((1 + r) ** 4 * growth)
+    weight = (1 + r) ** 4 * growth
+    weighted = Panels(panels.edges, weight * panels.low, weight * panels.high).within_range(1.0)
+    panels = panels.within_range(1.0, reach=weighted.edges[-1])
     (angle, scaled), _ = panels.converge(system, 0, 1.0, solve, 1e-7)
     effective_range = np.sinh(scaled) / np.sin(angle) ** 2 if abs(angle) > 1e-8 else np.nan
     return LowEnergy(float(np.tan(angle)), float(effective_range), bound)
 
 
 def wave_function(
-    potential: Potential, system: System, e_lab: float, r: ArrayLike, ell: int = 0
+    potential: Potential, system: System, e_lab: ArrayLike, r: ArrayLike, ell: int = 0
 ) -> FloatArray:
     """The radial wave u of a scattering state.
 
@@ -205,8 +214,8 @@ def wave_function(
         From an array of radii in fm to the nuclear potential in MeV.
     system : System
         The two particles. Their Coulomb force, if any, is added to `potential`.
-    e_lab : float
-        One laboratory energy in MeV.
+    e_lab : array_like
+        Laboratory energies in MeV.
     r : array_like
         Radii in fm.
     ell : int
@@ -215,18 +224,26 @@ def wave_function(
     Returns
     -------
     numpy.ndarray
-        u, with the shape of `r`. Beyond the nuclear force it equals F cos δ + G sin δ, which is
-        sin(kr + δ) for an uncharged S wave.
+        u, with the axes of `e_lab` and then those of `r`. Beyond the nuclear force it equals
+        F cos δ + G sin δ, which is sin(kr + δ) for an uncharged S wave.
+
+    Examples
+    --------
+    >>> from nucbook.scattering import NP
+    >>> wave_function(lambda r: np.where(r < 1, np.inf, 0), NP, [10, 100], [0.5, 2]).round(2)
+    array([[0.  , 0.34],
+           [0.  , 0.89]])
     """
-    if np.size(e_lab) != 1:
-        raise ValueError("wave_function takes one energy; call it once for each.")
     radii, ell, k = checked_radii(r), checked_ell(ell, system), wave_numbers(system, e_lab)
     _, edges = converged_phases(potential, system, k, ell, reach=radii.max())
     edges = np.union1d(edges, radii[radii > edges[0]])
-    u, du = _outwards(edges, radial_term(potential, system, ell, edges) - k**2)
-    slope = outgoing_slope(ell, system.coulomb_strength, k, edges[-1])[0]
-    amplitude = np.sqrt(k[0] * slope.imag) / abs(du[-1] - slope * u[-1])
-    return np.interp(radii, edges, amplitude * u, left=0.0)
+    q, waves = radial_term(potential, system, ell, edges), []
+    outgoing = outgoing_slope(ell, system.coulomb_strength, k, edges[-1])
+    for wave_number, slope in zip(k, outgoing, strict=True):
+        u, du = _outwards(edges, q - wave_number**2)
+        amplitude = np.sqrt(wave_number * slope.imag) / abs(du[-1] - slope * u[-1])
+        waves.append(np.interp(radii, edges, amplitude * u, left=0.0))
+    return np.reshape(waves, np.shape(e_lab) + radii.shape)
 
 
 def bound_wave_function(

@@ -1,20 +1,22 @@
 """Phase shifts of any potential, in one uncoupled partial wave."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
+from nucbook.jit import compiled
 from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.coulomb import MAX_ETA, outgoing_slope
 from nucbook.scattering.solver.magnus import wave_angles
 from nucbook.scattering.solver.mesh import (
     ConvergenceError,
     barrier,
+    barrier_at,
+    evaluate,
     gauss_points,
-    sample,
     with_charge_size,
 )
 from nucbook.scattering.solver.panels import smooth_panels
@@ -30,7 +32,7 @@ MAX_ELL = 500
 
 def checked_ell(ell: int, system: System | None = None) -> int:
     """`ell` as an integer, after checking that it is an angular momentum that `system` allows."""
-    if not isinstance(ell, Real) or not 0 <= ell <= MAX_ELL or ell != int(ell):
+    if not isinstance(ell, (int, Real)) or not 0 <= ell <= MAX_ELL or ell != int(ell):
         raise ValueError(f"ell is {ell!r}; it must be a whole number from 0 to {MAX_ELL}.")
     if system is not None and system.identical and ell % 2:
         system.check_wave(int(ell))
@@ -44,7 +46,7 @@ def wave_numbers(system: System, e_lab: ArrayLike) -> FloatArray:
     k = system.wave_number(e_lab).ravel()
     if not k.size:
         raise ValueError("e_lab is empty; give at least one energy in MeV.")
-    if abs(system.coulomb_strength) > 2 * k.min() * MAX_ETA:
+    if system.charge_product and abs(system.coulomb_strength) > 2 * k.min() * MAX_ETA:
         raise ValueError(
             f"At {np.min(e_lab):g} MeV the Sommerfeld parameter exceeds {MAX_ETA:g}; "
             "use a higher energy."
@@ -102,17 +104,63 @@ class FixedMesh:
         )
 
 
+def _with_potential(
+    meshes: Iterator[FloatArray], potential: Potential, system: System
+) -> Iterator[tuple[FloatArray, FloatArray, FloatArray]]:
+    """Each mesh's edges, its Gauss points, and V there in MeV."""
+    # Two meshes are always needed, and a call of the potential costs more than its points do.
+    coarse, fine = next(meshes), next(meshes)
+    few, many = gauss_points(coarse), gauss_points(fine)
+    v = evaluate(potential, np.concatenate((few, many)), system)
+    yield coarse, few, v[: few.size]
+    yield fine, many, v[few.size :]
+    for edges in meshes:
+        r = gauss_points(edges)
+        yield edges, r, evaluate(potential, r.copy(), system)
+
+
+@compiled()
+def _update_phases(
+    phases: FloatArray,
+    edges: FloatArray,
+    r: FloatArray,
+    v: FloatArray,
+    unit: float,
+    ell: int,
+    strength: float,
+    k: FloatArray,
+    outgoing: np.ndarray,
+) -> bool:
+    """Replace `phases` by those on this mesh, as `Matching` does. Say if all have settled."""
+    # The second row is for no potential. Without a barrier its angle is kr, and needs no steps.
+    is_free = ell == 0 and strength == 0
+    rows, terms, k2 = np.empty((1 if is_free else 2, r.size)), np.empty(r.size), np.empty(k.size)
+    for i in range(r.size):
+        rows[-1, i] = 0.0
+        rows[0, i], terms[i] = v[i], 0.0 if is_free else barrier_at(r[i], ell, strength)
+    for e in range(k.size):
+        k2[e] = k[e] * k[e]
+    angles, settled = wave_angles(edges, rows, unit, terms, k2, outgoing), True
+    for e in range(k.size):
+        phase = angles[0, e] - (k[e] * edges[-1] if is_free else angles[1, e])
+        settled &= abs(phase - phases[e]) < TOLERANCE
+        phases[e] = phase
+    return settled
+
+
 def converged_phases(
     potential: Potential, system: System, k: FloatArray, ell: int, reach: float = 0.0
 ) -> tuple[FloatArray, FloatArray]:
     """The phases in radians, and the mesh, out to `reach` at least, on which they converged."""
-
-    def solve(edges: FloatArray) -> FloatArray:
-        matching = Matching(edges, system, ell, k)
-        return matching.phases(sample(potential, matching.r, system)[None])[0]
-
-    panels = smooth_panels(potential, system).within_range(1 / k.min(), reach)
-    return panels.converge(system, ell, k.max() ** 2, solve, TOLERANCE)
+    lowest, highest = k.item(k.argmin()), k.item(k.argmax())  # Far quicker than min and max.
+    panels = smooth_panels(potential, system).within_range(1 / lowest, reach)
+    unit, strength = system.hbar2_over_2m, system.coulomb_strength
+    outgoing = outgoing_slope(ell, strength, k, panels.edges[-1]) if ell or strength else 1j * k
+    phases = k * np.nan
+    for edges, r, v in _with_potential(panels.meshes(system, ell, highest**2), potential, system):
+        if _update_phases(phases, edges, r, v, unit, ell, strength, k, outgoing):
+            break
+    return phases, edges
 
 
 def phase_shifts(

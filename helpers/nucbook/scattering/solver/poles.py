@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from nucbook.arrays import FloatArray
-from nucbook.jit import compiled
+from nucbook.jit import compiled, inlined
 from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.coulomb import outgoing_slope
 from nucbook.scattering.solver.magnus import complex_wave, regular_slope
@@ -47,29 +47,33 @@ def k_squared(system: System, e_cm: complex) -> complex:
     return product / (2 * total * HBAR_C) ** 2
 
 
-@compiled()
+@inlined()
 def _meeting_point(edges: FloatArray, q: FloatArray, k2: float) -> int:
     """An edge in the well behind the last barrier; if there is none, the turning point."""
-    excess = (q[1::3] - k2) * edges[1:] ** 2
-    forbidden = np.flatnonzero(excess > 0)
-    last = forbidden[-1] if forbidden.size else 0
-    deepest = np.argmin(excess[: last + 1])
-    step = deepest if excess[deepest] < 0 else last
+    meet, deepest, depth = 1, 0, 0.0
+    for end in range(1, edges.size):
+        excess = (q[3 * end - 2] - k2) * (edges[end] * edges[end])
+        if excess < depth:
+            deepest, depth = end, excess
+        elif excess > 0:  # This step is forbidden.
+            meet = deepest if deepest else end
     # Too near the origin, both solutions are powers of r whatever the energy.
-    return max(int(step) + 1, min(int(np.searchsorted(edges, 0.5)), excess.size))
+    while edges[meet] < 0.5 and meet < edges.size - 1:
+        meet += 1
+    return meet
 
 
 @compiled()
 def _steps_to_zero(
-    edges: FloatArray, q: FloatArray, ell: int, strength: float, k2: complex, nearby: complex
+    edges: FloatArray, q: FloatArray, k2: complex, nearby: complex, outgoing: np.ndarray
 ) -> complex:
     """How many times the way from `k2` to `nearby` the Wronskian needs to vanish."""
-    meet, end, start = _meeting_point(edges, q, k2.real), edges.size - 1, regular_slope(edges, q)
-    outgoing = outgoing_slope(ell, strength, np.sqrt(np.array([k2, nearby])), edges[end])
-    u, du = complex_wave(edges, q, k2, start + 0j, 0, meet)
-    v, dv = complex_wave(edges, q, k2, outgoing[0], end, meet)
-    u2, du2 = complex_wave(edges, q, nearby, start + 0j, 0, meet)
-    v2, dv2 = complex_wave(edges, q, nearby, outgoing[1], end, meet)
+    meet, start = _meeting_point(edges, q, k2.real), regular_slope(edges, q) + 0j
+    first, last = np.int64(0), edges.size - 1  # For a plain 0, numba would compile a second copy.
+    u, du = complex_wave(edges, q, k2, start, first, meet)
+    v, dv = complex_wave(edges, q, k2, outgoing[0], last, meet)
+    u2, du2 = complex_wave(edges, q, nearby, start, first, meet)
+    v2, dv2 = complex_wave(edges, q, nearby, outgoing[1], last, meet)
     # Each wave's scale is arbitrary. Give the nearby ones the same length along the first ones.
     scale = (abs(u) ** 2 + abs(du) ** 2) / (np.conj(u) * u2 + np.conj(du) * du2)
     scale *= (abs(v) ** 2 + abs(dv) ** 2) / (np.conj(v) * v2 + np.conj(dv) * dv2)
@@ -84,14 +88,15 @@ def newton_step(
     """From `e_cm` to the nearest pole, in MeV and to first order. `q` is the `radial_term`."""
     step = 1e-4 * abs(e_cm)  # For the derivative; its error only slows the convergence a little.
     k2, nearby = complex(k_squared(system, e_cm)), complex(k_squared(system, e_cm + step))
-    return step * _steps_to_zero(edges, q, ell, system.coulomb_strength, k2, nearby)
+    outgoing = outgoing_slope(ell, system.coulomb_strength, np.sqrt([k2, nearby]), edges[-1])
+    return step * _steps_to_zero(edges, q, k2, nearby, outgoing)
 
 
 def _first_guesses(
     potential: Potential, system: System, ell: int, panels: Panels, e_max: float
 ) -> list[complex]:
     """E − iΓ/2 at each peak of dδ/dE, which is 2/Γ high."""
-    edges = subdivide(panels.edges, 2 * panels.steps(system, ell, k_squared(system, e_max).real))
+    edges = subdivide(panels.edges, panels.steps(system, ell, k_squared(system, e_max).real), 2)
 
     def phases(log_e: FloatArray) -> FloatArray:
         k = np.sqrt([k_squared(system, energy).real for energy in np.exp(log_e).tolist()])
