@@ -55,7 +55,7 @@ def run() -> str:
         )
     return f"""## Formulas: turning each ingredient off
 
-This is the ablation of [the chapter on MISR](../2-nuclei/03-misr.ipynb) with ten terms: medians
+We turn off each part of [MISR](../2-nuclei/03-misr.ipynb) in turn, with ten terms: medians
 over the five splits of the binding energies, without pseudo-data. Any change sends the search down
 another path, so a difference within the range of the first row may be chance.
 

@@ -83,7 +83,8 @@ def run() -> str:
     return f"""\
 ## Networks, least squares and the sampler
 
-This is the last race of [Why it is ill-posed](../1-scattering/08-ill-posed.ipynb), in full, on
+We race the amortised network of [Why it is ill-posed](../1-scattering/08-ill-posed.ipynb)
+against least squares and the sampler, on
 {SIZE:,} simulated tables. Times are processor times, and leave out the network's
 {network.network.seconds:.0f} s of training. The coverage is the share of estimates within one error
 of the truth; it should be 68 ± 7%. A fit is poor if noise would give its χ² less than once in
