@@ -1,9 +1,6 @@
 """The one look of every figure."""
 
-from pathlib import Path
-
-from matplotlib import style
-from matplotlib.rcsetup import cycler
+import seaborn as sns
 
 # The Okabe-Ito palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -28,6 +25,19 @@ DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 
 def use_theme() -> None:
     """Set matplotlib's defaults. The page is 7.5 inches wide: a wider figure gets small labels."""
-    palette = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, BLACK]
-    colours = {"axes.prop_cycle": cycler(color=palette), "image.cmap": SEQUENTIAL}
-    style.use([Path(__file__).with_suffix(".mplstyle"), colours])
+    sns.set_theme(
+        context="notebook",
+        style="ticks",
+        palette=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, BLACK],
+        font_scale=0.9,
+        rc={
+            "figure.figsize": (7.0, 3.8),
+            "figure.dpi": 130,
+            "figure.constrained_layout.use": True,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "font.family": "DejaVu Sans",
+            "image.cmap": SEQUENTIAL,
+            "legend.frameon": False,
+        },
+    )

@@ -20,7 +20,7 @@ _LIBRARIES = (
     "ipykernel.debugger",
     "matplotlib.pyplot",
     "pandas.io.formats.style",
-    "scipy.stats",
+    "seaborn",
     "sklearn.ensemble",
     "sympy",
 )
