@@ -9,9 +9,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from pathlib import Path
 
-import openpyxl
-from bs4 import UnicodeDammit
-
 from nucbook.io.numerals import is_number, normalise_signs
 
 MAX_BYTES = 20_000_000
@@ -45,6 +42,8 @@ def _filled(rows: Iterable[tuple[int, list[str]]]) -> Rows:
 
 
 def _sheets(path: Path, *, formulas: bool) -> dict[str, Rows]:
+    import openpyxl  # Only a reader of a workbook should wait for it.
+
     def text(value: object) -> str:
         if isinstance(value, float) and "e" not in repr(value):
             return f"{value!r}e0"  # The exponent proves that the point is a decimal point.
@@ -127,6 +126,8 @@ def _aligned_headers(rows: Rows, lines: list[str]) -> Rows:
 
 def text_lines(path: Path) -> list[str]:
     """The lines of a text file, whatever its encoding and line ends."""
+    from bs4 import UnicodeDammit  # Only a reader of a file should wait for it.
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise ValueError("this is not a text table; save it as CSV in UTF-8, or as xlsx.")
