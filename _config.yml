@@ -47,6 +47,7 @@ sphinx:
   config:
     html_theme_options:
       navbar_persistent: []  # a second search box, in a strip of its own
+      collapse_navbar: true  # Otherwise each page copies the headings of all the others.
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js]

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nucbook.paths import SOURCES
-from nucbook.publishing import BuildError, site
+from nucbook.publishing import BuildError
+from nucbook.publishing.rendering import render
 from nucbook.publishing.slides import to_slides
 from nucbook.publishing.wheel import WHEEL
 
@@ -97,7 +98,7 @@ def links(element):
 @pytest.fixture(scope="module")
 def html(tmp_path_factory):
     with patch.dict(os.environ, NUCBOOK_REPOSITORY="owner/name"):
-        return site.render(good_book(tmp_path_factory.mktemp("book")), "standard")
+        return render(good_book(tmp_path_factory.mktemp("book")), "standard")
 
 
 def test_a_caption_cell_becomes_the_caption_of_the_output_above_it(html):
@@ -145,14 +146,14 @@ def test_a_chapter_offers_the_wheel_colab_and_binder(html):
 
 def test_the_student_edition_leads_to_no_wheel_or_repository(tmp_path, monkeypatch):
     monkeypatch.setenv("NUCBOOK_REPOSITORY", "owner/name")
-    html = site.render(good_book(tmp_path), "standard", student=True)
+    html = render(good_book(tmp_path), "standard", student=True)
     page = (html / "book/part/one.html").read_text(encoding="utf-8")
     assert "your lecturer" in page and ".whl" not in page and "owner/name" not in page
     assert list(html.rglob("*.whl")) == []
 
 
 def test_on_the_one_page_of_the_pdf_a_link_leads_into_the_right_chapter(tmp_path):
-    page = read(site.render(good_book(tmp_path), "standard", "singlehtml") / "book/index.html")
+    page = read(render(good_book(tmp_path), "standard", "singlehtml") / "book/index.html")
     counts = Counter(element["id"] for element in page.select("[id]"))
     addresses = links(page.article)
     for words in ("Equations (1)", "Figure 1", "Equation (2) of One", "its method"):
@@ -169,7 +170,7 @@ def test_a_reference_that_leads_nowhere_fails_the_build(tmp_path):
     )
     chapters = {"one": chapter("One", prose), "two": chapter("Two", ""), "own": [text("# Own")]}
     with pytest.raises(BuildError) as failure:
-        site.render(write_book(tmp_path, chapters), "standard")
+        render(write_book(tmp_path, chapters), "standard")
     for fault in ("figure 2", "equation 3", "table-4", "nobody2000", "twice", "follows no output"):
         assert fault in str(failure.value)
 

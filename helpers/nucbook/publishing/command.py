@@ -1,6 +1,8 @@
 """The ``nucbook`` command. Each action imports what it needs, so that ``--help`` is quick."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import shlex
@@ -269,6 +271,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         extra = [word for word in extra if word.startswith("-")]
     if extra and options.command != "lab":
         parser.error(f"unrecognised arguments: {' '.join(extra)}")
+    # As it is, the garbage collector would take a third of the time of the imports and of the exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         options.action(options)
     except (BuildError, OSError) as error:

@@ -18,6 +18,11 @@ from nucbook.publishing import UNWATCHED, BuildError, exercises
 from nucbook.publishing.exercises import has_tag
 from nucbook.publishing.workspace import read_notebook
 
+# As it is, the garbage collector would take a third of the time of the imports and of the exit.
+_SELDOM_COLLECT = (
+    "__import__('gc').set_threshold(50_000); __import__('atexit').register(__import__('gc').freeze)"
+)
+
 # What nucbook raises for bad input. The message says it all, so a reader is spared the traceback.
 _REFUSALS = ("ValueError", "FileNotFoundError", "PermissionError")
 
@@ -49,12 +54,16 @@ def parse_parameters(path: Path, assignments: Sequence[str]) -> dict[str, object
     return parameters
 
 
-def execute(path: Path, parameters: Mapping[str, object], folder: Path) -> NotebookNode:
+def execute(
+    path: Path, parameters: Mapping[str, object], folder: Path, n_cells: int | None = None
+) -> NotebookNode:
     """Run the notebook at `path` in `folder` as a reader would, and return it with its outputs.
 
     Given the parameter ``path``, a chapter that has cells tagged ``report`` runs those alone.
+    Given `n_cells`, it ends after so many.
     """
     notebook = read_notebook(path)
+    notebook.cells = notebook.cells[:n_cells]
     is_report = bool(parameters.get("path")) and any(has_tag(c, "report") for c in notebook.cells)
     if is_report:
         notebook.cells = [
@@ -111,7 +120,10 @@ def _run(
         # Papermill's own `cwd` would move this whole process, and other chapters with it.
         "resources": {"metadata": {"path": str(folder)}},
         "progress_bar": False,
-        "extra_arguments": ["--IPKernelApp.log_level=ERROR"],
+        "extra_arguments": [
+            "--IPKernelApp.log_level=ERROR",
+            f"--IPKernelApp.exec_lines={_SELDOM_COLLECT}",
+        ],
     }
     try:
         # In the main thread papermill would take Ctrl-C for a dead kernel.

@@ -13,6 +13,12 @@ from nucbook.publishing import BuildError
 from nucbook.publishing.workspace import named_in_code, pages, read_notebook
 
 
+def installation() -> str:
+    """A hash of Python, the installed libraries, the package and its data."""
+    libraries = sorted(f"{library.name} {library.version}" for library in distributions())
+    return fingerprint((sys.version, libraries, file_digest([PACKAGE, DATA])))
+
+
 class ExecutedChapters:
     """The cache of the staged book's chapters, with their outputs.
 
@@ -23,9 +29,7 @@ class ExecutedChapters:
 
     def __init__(self, stage: Path, profile: str, *, student: bool) -> None:
         self._stage, self._pages = stage, set(pages(stage))
-        libraries = sorted(f"{library.name} {library.version}" for library in distributions())
-        package = file_digest([PACKAGE, DATA, granada_path()])
-        self._setting = profile, student, sys.version, libraries, package
+        self._setting = profile, student, installation(), file_digest([granada_path()])
 
     def restore(self, path: Path) -> bool:
         """Give the chapter at `path` the outputs of an earlier run. Return whether there is one."""

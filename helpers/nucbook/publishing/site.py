@@ -1,19 +1,14 @@
 """Building the book: execute a copy, render it, and only then replace the last good one."""
 
-import os
-import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import yaml
 from filelock import FileLock
 
-from nucbook.publishing import BuildError
 from nucbook.publishing.handout import reduce_to_handout
+from nucbook.publishing.rendering import render
 from nucbook.publishing.schedule import Report, execute_chapters
 from nucbook.publishing.workspace import chapters, copy_book, read_notebook, read_settings
 
@@ -61,43 +56,16 @@ def staged(root: Path, report: Report, *, student: bool) -> Iterator[Path]:
         report("Waiting for another build of this book to end ...")
         lock.acquire()
     try:
-        shutil.rmtree(stage, ignore_errors=True)
+        for leftover in ("book", "_build/edition"):  # What rendering has read stays.
+            shutil.rmtree(stage / leftover, ignore_errors=True)
+        for leftover_file in filter(Path.is_file, stage.glob("*")):
+            leftover_file.unlink()
         copy_book(root, stage)
         if student:
             reduce_to_handout(stage)
         yield stage
     finally:
         lock.release()
-
-
-def render(stage: Path, profile: str, builder: str = "html", *, student: bool = False) -> Path:
-    """Render executed notebooks, and return the folder of the result. Any warning is an error."""
-    config = read_settings(stage)
-    config.setdefault("execute", {})["execute_notebooks"] = "off"
-    if profile == "quick":
-        config.setdefault("html", {})["announcement"] = (
-            "This copy was built with the quick profile: its fits are small and its numbers rough."
-        )
-    (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
-    command = [
-        sys.executable,
-        "-c",
-        "import nucbook.publishing; from jupyter_book.cli.main import main; main()",
-        "build",
-    ]
-    result = subprocess.run(
-        [*command, str(stage), "--builder", builder, "-W", "-n", "--keep-going", "-q"],
-        env=os.environ | {"NUCBOOK_STUDENT": "1" if student else ""},
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if result.returncode:
-        faults = result.stderr.partition("Traceback (most recent call last)")[0] or result.stderr
-        raise BuildError(
-            "The pages could not be rendered:\n" + re.sub(r"\x1b\[[\d;]*m", "", faults)
-        )
-    return stage / "_build" / builder
 
 
 def _replace(published: Path, fresh: Path) -> Path:

@@ -24,11 +24,14 @@ _LINK = re.compile(r"\[([^\]]+)\]\([^)\s]+\.(?:ipynb|md)[^)\s]*\)")  # to pages 
 
 def build_slides(root: Path, chapter: Path, profile: str) -> Path:
     """Execute `chapter` and write its slides as one HTML file that needs no network."""
-    if not any(has_tag(cell, "slide") for cell in read_notebook(chapter).cells):
+    cells = read_notebook(chapter).cells
+    if not any(has_tag(cell, "slide") for cell in cells):
         raise BuildError(f"{chapter.name} has no cell tagged 'slide'; tag those you want to show.")
+    last = max(index for index, cell in enumerate(cells) if has_tag(cell, "slide"))
+    n_cells = last + 2  # With its caption. The exercises after it need not run.
     result = root / "_build" / "slides" / f"{chapter.stem}.html"
     with atomic_path(result) as scratch:
-        notebook = execute(chapter, {"profile": profile}, scratch.parent)
+        notebook = execute(chapter, {"profile": profile}, scratch.parent, n_cells)
         scratch.write_text(to_slides(notebook), encoding="utf-8")
     return result
 

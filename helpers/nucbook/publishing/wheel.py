@@ -39,9 +39,10 @@ def write_wheel(folder: Path) -> Path:
     record = f"{_STEM}.dist-info/RECORD"
     lines = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in contents.items()]
     contents[record] = "".join([*lines, f"{record},,\n"]).encode()
-    with zipfile.ZipFile(folder / WHEEL, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(folder / WHEEL, "w") as archive:
         for name, data in contents.items():
-            archive.writestr(name, data)
+            # With no date, the same files give the same wheel.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return folder / WHEEL
 
 

@@ -20,7 +20,8 @@ _SETTINGS = ("_config.yml", "_toc.yml")
 _QUOTED = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'")
 
 
-def _files(root: Path) -> Iterator[Path]:
+def book_files(root: Path) -> Iterator[Path]:
+    """The names, from `root`, of the book's pages, its other files and its settings."""
     for file in sorted((root / "book").rglob("*")):
         name = file.relative_to(root)
         if file.is_file() and not any(part.startswith(".") for part in name.parts):
@@ -30,7 +31,7 @@ def _files(root: Path) -> Iterator[Path]:
 
 def copy_book(source: Path, target: Path) -> None:
     """Copy the pages and settings of a book, leaving every file that `target` already has."""
-    for name in _files(source):
+    for name in book_files(source):
         if not (target / name).exists():
             # Bytes only: the copy of a read-only install must be writable.
             with atomic_path(target / name) as scratch:
