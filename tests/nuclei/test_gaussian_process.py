@@ -32,14 +32,26 @@ def test_the_posterior_is_that_of_scikit_learn(points, smoothness):
     mean, covariance = theirs.predict(new, return_cov=True)
 
     hyperparameters = np.array([[*np.log([0.7, 3, 5]), 0]])
-    known, new = plain(known, smoothness), plain(new, smoothness)
-    lower = gaussian_process.factorise(hyperparameters, known, noise)
-    between = gaussian_process.prior_covariance(hyperparameters, new, known)
-    prior = gaussian_process.prior_covariance(hyperparameters, new, new)
-    explained = gaussian_process.explained(lower, between)
+    known, new = (
+        gaussian_process.Prior(hyperparameters, plain(x, smoothness)) for x in (known, new)
+    )
+    lower = gaussian_process.factorise(known, noise)
+    between, prior = new.covariance(known), new.covariance()
+    explained = gaussian_process.explained(lower, between.copy())
     assert between @ gaussian_process.solve(lower, values) == pytest.approx(mean, abs=1e-8)
     assert prior - explained.T @ explained == pytest.approx(covariance, abs=1e-9)
-    assert gaussian_process.prior_variance(hyperparameters, new) == pytest.approx(prior.diagonal())
+    assert new.variance == pytest.approx(prior.diagonal())
+
+
+@pytest.mark.parametrize("length", [0.05, 0.5, 5])
+def test_far_nuclei_are_skipped_only_where_they_add_less_than_rounding(length):
+    points = np.indices((40, 20)).reshape(2, -1).T + 25
+    expected = Matern(length, nu=2.5)(points)
+    prior = gaussian_process.Prior(np.log([[1, length, length, 1]]), plain(points, 2.5))
+    apart = expected < 0.01  # Next to each other, the rounding of the distance is what shows.
+    for found in (prior.covariance(), prior.covariance(prior)):
+        np.testing.assert_allclose(found, expected, atol=1e-7)
+        np.testing.assert_allclose(found[apart], expected[apart], rtol=1e-7, atol=1e-15)
 
 
 @pytest.mark.parametrize("smoothness", gaussian_process.SMOOTHNESSES)
@@ -49,9 +61,8 @@ def test_the_likelihood_and_its_gradient_are_those_of_scikit_learn(points, smoot
     theirs = GaussianProcessRegressor(kernel, alpha=0.01, optimizer=None).fit(known, values)
     likelihood, slope = theirs.log_marginal_likelihood(kernel.theta, eval_gradient=True)
 
-    loss, (gradient,) = gaussian_process.negative_log_likelihood(
-        np.array([[*np.log([0.7, 3, 5]), 0]]), plain(known, smoothness), values, np.full(100, 0.1)
-    )
+    ours = gaussian_process.Likelihood(plain(known, smoothness), values, np.full(100, 0.1))
+    loss, (gradient,) = ours(np.array([[*np.log([0.7, 3, 5]), 0]]))
     assert loss + 50 * np.log(2 * np.pi) == pytest.approx(-likelihood)
     assert gradient[:3] == pytest.approx(-slope * [2, 1, 1])  # Theirs is by the log variance.
 
@@ -80,5 +91,5 @@ def test_mirror_nuclei_err_together():
     hyperparameters[0, 0] = -20  # Without the one kernel that tells protons from neutrons.
     seen = kernels.variables(np.array([14, 20, 14]), np.array([20, 14, 28]))
     inputs = kernels.DESIGNS["mass"].inputs(seen)
-    own, mirror, other = gaussian_process.prior_covariance(hyperparameters, inputs, inputs)[0]
+    own, mirror, other = gaussian_process.Prior(hyperparameters, inputs).covariance()[0]
     assert mirror > 0.8 * own > 2 * other

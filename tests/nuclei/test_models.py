@@ -6,7 +6,7 @@ import pytest
 
 from nucbook import nuclei
 from nucbook.nuclei import fitting
-from nucbook.nuclei.kernels import steps_beyond
+from nucbook.nuclei.kernels import Chains
 from nucbook.studies.formulas import chart_split, published_median, split
 
 QUICK = {"n_terms": 3, "effort": 0.1}
@@ -114,8 +114,15 @@ def test_coverage_of_gaussian_residuals_is_68_and_95():
 
 
 def test_a_gap_in_a_chain_is_not_beyond_the_data():
-    table = pd.DataFrame({"z": [20, 20], "n": [20, 26]})
-    assert steps_beyond(table, [20, 20, 23], [23, 30, 30]).tolist() == [0, 4, 5]
+    calcium = Chains(np.array([20, 20]), np.array([20, 26]))
+    assert calcium.steps_beyond(*np.array([[20, 20, 23], [23, 30, 30]])).tolist() == [0, 4, 5]
+
+
+def test_the_control_of_an_ensemble_is_the_fit_without_a_formula(fitted, small):
+    control = nuclei.fit_ensemble(small, fitted.formula).control()
+    assert control.predict(20, 38, True) == nuclei.fit_ensemble(small, None).predict(20, 38, True)
+    with pytest.raises(ValueError, match="only an ensemble"):
+        fitted.control()
 
 
 @pytest.mark.parametrize("name", ["mass", "radius", "ensemble"])

@@ -7,6 +7,7 @@ import pytest
 
 from nucbook import nuclei
 from nucbook.nuclei.masses import to_mass_excess
+from nucbook.nuclei.nuclides import split_names
 
 AME = nuclei.load_masses(estimates=True)
 # Calcium-48 and tin-132, whose mass excesses are −44224.9 and −76546.6 keV.
@@ -137,6 +138,7 @@ def test_an_ambiguous_table_names_the_cause_and_the_way_out_works(tmp_path, text
         ("nuclide,ME,err\n48Ca,-44224.9,-5", "row 2: the error is missing or negative"),
         ("nuclide,BE (MeV),err (MeV)\n48Ca,416.0,50", "error of 50 MeV"),
         ("nuclide,BE (MeV),err\n48Ca,416.001,3", "Are they in keV"),
+        ("nuclide,ME (keV),err\n12C,0,0\n48Ca,-44224.9,0", "row 3: the error is 0"),
         ("nuclide,BE (MeV),err\n48Ca,-416.0,0.1", "bound by -416"),
         ("nuclide,ME (µu),err\n48Ca,-47477,5", "no energy"),
         ("nuclide,ME (keV),err (%)\n48Ca,-44224.9,0.01", "no energy"),
@@ -179,3 +181,29 @@ def test_lead_208_has_many_spellings(name):
 def test_names_that_look_alike_are_told_apart():
     names = ["n", "14n", "p", "31p", "55mn", "147Sm", "oganesson-294", "gold197"]
     assert [nuclei.parse_nuclide(name)[0] for name in names] == [0, 7, 1, 15, 25, 62, 118, 79]
+
+
+@pytest.mark.parametrize("line", ["Z=82 A=208", "a = 208, n = 126", "N=126 Z=82 A=208", "Z82 N126"])
+def test_any_two_of_z_n_and_a_name_a_nucleus(line):
+    names = split_names(f"N14 N15 {line} 16O N 14".split())
+    assert list(map(nuclei.parse_nuclide, names)) == [(7, 7), (7, 8), (82, 126), (8, 8), (7, 7)]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("Z=82", "two of"),
+        ("Z=8,Z=9", "two of"),
+        ("Z=82,A=8", "Z \\+ N"),
+        ("Z=1,N=1,A=3", "Z \\+ N"),
+    ],
+)
+def test_counts_that_fix_no_nucleus_are_refused(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        nuclei.parse_nuclide(name)
+
+
+def test_a_new_mass_with_an_error_of_zero_is_refused():
+    new = pd.DataFrame({"z": [50], "n": 90, "mass_excess_keV": -34_000, "sigma_keV": 0})
+    with pytest.raises(ValueError, match="N = 90 has an error of 0"):
+        nuclei.load_model("ensemble").updated(new)

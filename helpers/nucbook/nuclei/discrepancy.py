@@ -9,10 +9,11 @@ import pandas as pd
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.nuclei import gaussian_process as gp
+from nucbook.nuclei.distribution import LIGHT, MARGIN, MOST_NUCLEI
 from nucbook.nuclei.features import features
 from nucbook.nuclei.kernels import KNOTS, energies, initial_hyperparameters, variables
-from nucbook.nuclei.masses import to_binding
-from nucbook.nuclei.models import LIGHT, MARGIN, MOST_NUCLEI, NuclearModel
+from nucbook.nuclei.masses import EXACT, is_exact, to_binding
+from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.nuclides import as_nuclei
 from nucbook.nuclei.reference import DufloZuker
 from nucbook.nuclei.tables import COLUMNS, checked_table
@@ -36,12 +37,12 @@ class FormulaModel(NuclearModel):
 
     def _marginal(self, z: IntArray, n: IntArray) -> list[FloatArray]:
         three = [(factor**2).sum(axis=1) for factor in self._factors(z, n)]
-        discrepancy = gp.prior_variance(self.hyperparameters, self.design.inputs(variables(z, n)))
-        return [self._mean(z, n), *three, discrepancy]
+        discrepancy = gp.Prior(self.hyperparameters, self.design.inputs(variables(z, n)))
+        return [self._mean(z, n), *three, discrepancy.variance]
 
     def _joint(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
         inputs = self.design.inputs(variables(z, n), np.hstack(self._factors(z, n)))
-        return self._mean(z, n), gp.prior_covariance(self.hyperparameters, inputs, inputs)
+        return self._mean(z, n), gp.Prior(self.hyperparameters, inputs).covariance()
 
     def fitted(self) -> Self:
         """The same with the hyperparameters and factors that its residuals call for."""
@@ -49,7 +50,7 @@ class FormulaModel(NuclearModel):
         start = initial_hyperparameters(self.kind, self.scatter)
         found = gp.fit_hyperparameters(start, inputs, self._residuals, self._noise)
         shares = np.column_stack([np.interp(inputs.a, KNOTS, unit) for unit in np.eye(len(KNOTS))])
-        variance = gp.prior_variance(found, inputs)
+        variance = gp.Prior(found, inputs).variance
         factors = tuple(gp.calibrate(variance, shares, self._residuals, self._noise).tolist())
         return replace(self, hyperparameters=found, design=replace(self.design, factors=factors))
 
@@ -67,6 +68,8 @@ def _as_binding_energies(table: pd.DataFrame) -> pd.DataFrame:
     z, n = as_nuclei(table["z"], table["n"])
     # What is not a number becomes NaN, which `checked_table` refuses by the name of its nucleus.
     value, sigma = (pd.to_numeric(table[c], errors="coerce").to_numpy(float) for c in found[0])
+    if (exact := (sigma == 0) & ~is_exact(z, n)).any():
+        raise ValueError(f"Z = {z[exact][0]}, N = {n[exact][0]} has an error of 0, {EXACT}.")
     if found[0] == forms[1]:
         value, sigma = to_binding(z, n, value / 1000), sigma / 1000
     return pd.DataFrame(dict(zip(COLUMNS, (z, n, value, sigma), strict=True)))
@@ -127,32 +130,34 @@ class Ensemble(NuclearModel):
         rows, _, inputs = self._chart
         return inputs.take(rows[z, n])
 
+    def _prior(self, z: IntArray, n: IntArray) -> gp.Prior:
+        return gp.Prior(self.hyperparameters, self._inputs(z, n))
+
     @cached_property
-    def _training(self) -> gp.Inputs:
-        return self._inputs(*self._nuclei)
+    def _training(self) -> gp.Prior:
+        return self._prior(*self._nuclei)
 
     @cached_property
     def _lower(self) -> FloatArray:
-        return gp.factorise(self.hyperparameters, self._training, self._noise)
-
-    def _conditioned(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The posterior means, and the prior covariances with the training nuclei."""
-        between = gp.prior_covariance(self.hyperparameters, self._inputs(z, n), self._training)
-        return self._prior_mean(z, n) + between @ self.weights, between
+        return gp.factorise(self._training, self._noise)
 
     def _mean(self, z: IntArray, n: IntArray) -> FloatArray:
-        return self._conditioned(z, n)[0]
+        return self._prior_mean(z, n) + self._prior(z, n).covariance(self._training) @ self.weights
+
+    def _conditioned(self, z: IntArray, n: IntArray) -> tuple[FloatArray, gp.Prior, FloatArray]:
+        """The posterior means, the prior, and what the data explain of it."""
+        prior = self._prior(z, n)
+        between = prior.covariance(self._training)
+        means = self._prior_mean(z, n) + between @ self.weights
+        return means, prior, gp.explained(self._lower, between)
 
     def _marginal(self, z: IntArray, n: IntArray) -> list[FloatArray]:
-        means, between = self._conditioned(z, n)
-        prior = gp.prior_variance(self.hyperparameters, self._inputs(z, n))
-        return [means, np.maximum(prior - (gp.explained(self._lower, between) ** 2).sum(axis=0), 0)]
+        means, prior, explained = self._conditioned(z, n)
+        return [means, np.maximum(prior.variance - (explained**2).sum(axis=0), 0)]
 
     def _joint(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
-        (means, between), inputs = self._conditioned(z, n), self._inputs(z, n)
-        explained = gp.explained(self._lower, between)
-        prior = gp.prior_covariance(self.hyperparameters, inputs, inputs)
-        return means, prior - explained.T @ explained
+        means, prior, explained = self._conditioned(z, n)
+        return means, prior.covariance() - explained.T @ explained
 
     def _own_entries(self) -> dict[str, list[float]]:
         return {"dz10": list(self.dz10.coefficients), "weights": self.weights.tolist()}
@@ -171,8 +176,13 @@ class Ensemble(NuclearModel):
         """
         control = replace(self, formula=None)
         start = initial_hyperparameters(design, control.scatter)
-        found = gp.fit_hyperparameters(start, control._training, control._residuals, control._noise)
+        inputs = control._inputs(*control._nuclei)
+        found = gp.fit_hyperparameters(start, inputs, control._residuals, control._noise)
         return replace(self, hyperparameters=found).solved()
+
+    def control(self) -> Self:
+        """See `NuclearModel.control`."""
+        return on_one_thread(replace(self, formula=None).solved)
 
     def updated(self, table: pd.DataFrame) -> Self:
         """See `NuclearModel.updated`."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.nuclei.fitting import load_model
-from nucbook.nuclei.models import NuclearModel, square_root
+from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.separation import SEPARATIONS, measured_separation
 from nucbook.nuclei.tables import load_ground_states, load_masses, look_up
 
@@ -56,7 +56,9 @@ def all_positive(
     shares = (means > margins).all(axis=1).astype(float)
     doubtful = np.flatnonzero((shares == 0) & (means > -margins).all(axis=1))
     draws = np.random.default_rng(random_state).standard_normal((count, _DRAWS))
-    for row, root in zip(doubtful, square_root(covariances[doubtful]), strict=True):
+    variances, axes = np.linalg.eigh(covariances[doubtful])  # Some of them are singular.
+    roots = (axes * np.sqrt(variances.clip(0))[:, None, :]) @ axes.swapaxes(1, 2)
+    for row, root in zip(doubtful, roots, strict=True):
         shares[row] = np.count_nonzero((root @ draws > -means[row, :, None]).all(axis=0)) / _DRAWS
     return shares.reshape(shape)[()]
 

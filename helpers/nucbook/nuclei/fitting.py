@@ -11,12 +11,13 @@ import pandas as pd
 from nucbook.io.storage import Content
 from nucbook.nuclei import storage
 from nucbook.nuclei.discrepancy import Ensemble, FormulaModel
+from nucbook.nuclei.distribution import LIGHT, MOST_NUCLEI
 from nucbook.nuclei.domain import checked_range
 from nucbook.nuclei.formulas import NuclearFormula, fit_formula
 from nucbook.nuclei.kernels import DESIGNS, variables
-from nucbook.nuclei.models import LIGHT, MOST_NUCLEI, NuclearModel
+from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.reference import DufloZuker
-from nucbook.nuclei.tables import COLUMNS, checked_table, load_masses, load_radii
+from nucbook.nuclei.tables import COLUMNS, NUCLEONS, checked_table, load_masses, load_radii
 from nucbook.paths import DATA
 from nucbook.threads import on_one_thread
 
@@ -76,7 +77,8 @@ def fit_ensemble(
     Parameters
     ----------
     table : DataFrame
-        Total binding energies in MeV, as for `fit_model`.
+        Total binding energies in MeV, as for `fit_model`. The ensemble follows each within its
+        ``sigma``, so a row without one counts as exact.
     formula : NuclearFormula or None
         From `fit_formula`. None gives the control, which leaves MISR out.
     z_range : tuple of int, optional
@@ -237,8 +239,7 @@ def refit_models(folder: str | Path, **options: Any) -> list[Path]:
     """
     folder = Path(folder).expanduser()
     folder.mkdir(parents=True, exist_ok=True)  # Fails before the long part, if it must.
-    nucleons = pd.DataFrame({"z": [0, 1], "n": [1, 0], "value": 0.0, "sigma": 0.0})
-    tables = {"mass": pd.concat([nucleons, load_masses()]), "radius": load_radii()}
+    tables = {"mass": pd.concat([NUCLEONS, load_masses()]), "radius": load_radii()}
     heavy = {kind: table.query(f"z >= {LIGHT} and n >= {LIGHT}") for kind, table in tables.items()}
     mass, radius = (
         fit_model(k, table, z_range=WHOLE_CHART, **options) for k, table in heavy.items()

@@ -13,6 +13,7 @@ Rasmussen and Williams, Gaussian Processes for Machine Learning (MIT Press, 2006
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,7 +29,9 @@ _PRIOR_WIDTHS = np.array([2.0, 1.0, 1.0, 0.7])  # Of the four hyperparameters of
 _REACH = 3  # A fit stays within this many prior widths of its start.
 _STEP = 0.1  # In prior widths. The optimiser counts in this unit, which sets its first step.
 _FACTOR_STEP = 0.3  # The prior width of the log ratio of two neighbouring factors in `calibrate`.
-_AT_ONCE = 40_000  # Elements of a covariance matrix that are built together, in the CPU's cache.
+_AT_ONCE = 32_000  # Elements of a covariance matrix that are built together, in the CPU's cache.
+_RUN = 32  # Nuclei that are judged together as near to some others, or too far to matter.
+_ROUNDING = np.finfo(float).eps
 
 
 @dataclass(frozen=True)
@@ -61,28 +64,9 @@ class Inputs:
         return Inputs(self.a[rows], coordinates, weights, self.basis[rows], self.smoothness)
 
 
-def _amplitudes(hyperparameters: FloatArray, inputs: Inputs) -> FloatArray:
-    log_size, power = hyperparameters[:, [0]], hyperparameters[:, [3]]
-    return np.exp(log_size + power * np.log(inputs.a / _PIVOT)) * inputs.weights
-
-
-def _positions(hyperparameters: FloatArray, inputs: Inputs) -> FloatArray:
-    """The coordinates in units of ℓ/√(2ν), in which a Matérn kernel falls as exp(−distance)."""
-    return (
-        inputs.coordinates * np.sqrt(2 * inputs.smoothness) / np.exp(hyperparameters[:, None, 1:3])
-    )
-
-
-def _distance_factors(left: FloatArray, right: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Two stacks of matrices whose product is |x − y|² = |x|² − 2 x·y + |y|², for every pair."""
-    (x, y), (u, v) = np.moveaxis(left, -1, 0), np.moveaxis(right, -1, 0)
-    rows = np.stack([x, y, x**2 + y**2, np.ones_like(x)], axis=-1)
-    return rows, np.stack([-2 * u, -2 * v, np.ones_like(u), u**2 + v**2], axis=-2)
-
-
 def _matern(squares: FloatArray, smoothness: float) -> FloatArray:
     """The correlation at these squared distances. This is the inner loop, so it works in place."""
-    distance = np.sqrt(np.abs(squares, out=squares))  # Rounding can leave a square below zero.
+    distance = np.sqrt(squares)
     if smoothness == 2.5:
         squares *= 1 / 3
         squares += distance
@@ -93,65 +77,140 @@ def _matern(squares: FloatArray, smoothness: float) -> FloatArray:
     return polynomial
 
 
-def _matern_slope(squares: FloatArray, correlation: FloatArray, smoothness: float) -> FloatArray:
-    """Minus twice the derivative of the `correlation` by the squared distance."""
-    linear = 1 + np.sqrt(np.abs(squares))
-    if smoothness == 2.5:
-        return correlation * linear / (3 * linear + squares)
-    return correlation / linear
+class Prior:
+    """The process at some nuclei, before any data.
+
+    Parameters
+    ----------
+    hyperparameters : ndarray of shape (kernels, 4)
+    inputs : Inputs
+
+    Attributes
+    ----------
+    variance : ndarray of shape (nuclei,)
+    """
+
+    def __init__(self, hyperparameters: FloatArray, inputs: Inputs) -> None:
+        log_size, power = hyperparameters[:, :1], hyperparameters[:, 3:]
+        self._amplitudes = np.exp(log_size + power * np.log(inputs.a / _PIVOT)) * inputs.weights
+        # In units of ℓ/√(2ν), a Matérn kernel falls as exp(−distance).
+        units = np.exp(hyperparameters[:, None, 1:3]) / math.sqrt(2 * inputs.smoothness)
+        self._positions = inputs.coordinates / units
+        self._basis, self._smoothness = inputs.basis, inputs.smoothness
+        self.variance = (inputs.basis**2).sum(axis=1) + (self._amplitudes**2).sum(axis=0)
+
+    @cached_property
+    def _factors(self) -> tuple[FloatArray, FloatArray]:
+        """Rows and columns whose product is |x − y|² = |x|² − 2 x·y + |y|², for every pair."""
+        u, v = self._positions[..., 0], self._positions[..., 1]
+        # A few roundings more, so that no product falls below zero.
+        square, one = (u**2 + v**2) * (1 + 4 * _ROUNDING), np.ones_like(u)
+        return np.stack([u, v, square, one], axis=2), np.stack([-2 * u, -2 * v, one, square], 1)
+
+    @cached_property
+    def _runs(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """For each kernel and run of nuclei: two corners of their box, and the top amplitude."""
+        starts = np.arange(0, self.variance.size, _RUN)
+        return (
+            np.minimum.reduceat(self._positions, starts, axis=1),
+            np.maximum.reduceat(self._positions, starts, axis=1),
+            np.maximum.reduceat(np.abs(self._amplitudes), starts, axis=1),
+        )
+
+    def _reach(self, rows: slice, other: "Prior") -> list[tuple[int, int, int]]:
+        """Each kernel that adds more than rounding to these `rows`, and between which columns."""
+        own, (low, high, amplitudes) = self._positions[:, rows], other._runs
+        gaps = np.maximum(low - own.max(1, keepdims=True), own.min(1, keepdims=True) - high)
+        gaps = np.maximum(gaps, 0) ** 2
+        most = amplitudes * _matern(gaps[..., 0] + gaps[..., 1], self._smoothness)
+        most *= np.abs(self._amplitudes[:, rows]).max(axis=1, keepdims=True)
+        felt = most > _ROUNDING * math.sqrt(self.variance[rows].min() * other.variance.min())
+        first, end = felt.argmax(axis=1), felt.shape[1] - felt[:, ::-1].argmax(axis=1)
+        table = np.column_stack([np.arange(len(felt)), _RUN * first, _RUN * end])
+        return table[felt.any(axis=1)].tolist()
+
+    def covariance(self, other: "Prior | None" = None) -> FloatArray:
+        """The covariance matrix with the nuclei of `other`, or else among these."""
+        right = other or self
+        total = self._basis @ right._basis.T
+        height = math.ceil(_AT_ONCE / max(len(right.variance), 1))
+        row_factors, column_factors = self._factors[0], right._factors[1]
+        for top in range(0, len(total), height):
+            rows = slice(top, top + height)
+            for kernel, first, end in self._reach(rows, right):
+                columns = slice(first if other else max(first, top), end)
+                squares = row_factors[kernel, rows] @ column_factors[kernel, :, columns]
+                part = _matern(squares, self._smoothness)
+                part *= right._amplitudes[kernel, columns]
+                part *= self._amplitudes[kernel, rows, None]
+                total[rows, columns] += part
+            if not other:  # The matrix is symmetric, so only one triangle was built.
+                total[rows, :top] = total[:top, rows].T
+        return total
 
 
-def prior_covariance(hyperparameters: FloatArray, left: Inputs, right: Inputs) -> FloatArray:
-    """The covariance matrix between two sets of nuclei, before any data."""
-    total = left.basis @ right.basis.T
-    factors = _distance_factors(*(_positions(hyperparameters, side) for side in (left, right)))
-    amplitudes = (_amplitudes(hyperparameters, side) for side in (left, right))
-    height = math.ceil(_AT_ONCE / max(len(right.a), 1))
-    for rows, columns, own, other in zip(*factors, *amplitudes, strict=True):
-        felt = np.flatnonzero(own)  # Many weights vanish over most of the chart.
-        for start in range(0, len(felt), height):
-            some = felt[start : start + height]
-            part = _matern(rows[some] @ columns, left.smoothness)
-            part *= other
-            part *= own[some, None]
-            total[some] += part
-    return total
+class Likelihood:
+    """Minus the log marginal likelihood of some data, as a function of the hyperparameters.
 
+    The covariance is symmetric, so it is worked out once for each pair of nuclei.
 
-def prior_variance(hyperparameters: FloatArray, inputs: Inputs) -> FloatArray:
-    """The diagonal of `prior_covariance`."""
-    return (inputs.basis**2).sum(axis=1) + (_amplitudes(hyperparameters, inputs) ** 2).sum(axis=0)
+    Parameters
+    ----------
+    inputs : Inputs
+    values, noise : ndarray of shape (nuclei,)
+        The data, and their independent standard errors.
+    """
 
+    def __init__(self, inputs: Inputs, values: FloatArray, noise: FloatArray) -> None:
+        self._values, self._smoothness = values, inputs.smoothness
+        self._fixed = inputs.basis @ inputs.basis.T + np.diag(noise**2)
+        i, j = np.triu_indices(len(values))
+        self._i, self._j, self._places = i, j, i * len(values) + j
+        log_a = np.log(inputs.a / _PIVOT)
+        # What the log amplitude and the power multiply, in the logarithm of a pair's covariance.
+        self._sizes = np.array([np.full(i.size, 2.0), log_a[i] + log_a[j]])
+        self._weights = [weights[i] * weights[j] for weights in inputs.weights]
+        self._steps: list[FloatArray] = []  # The squares of a pair's two differences.
+        known: dict[bytes, FloatArray] = {}  # Most kernels share their coordinates.
+        for x in inputs.coordinates:
+            if (key := x.tobytes()) not in known:
+                known[key] = np.array([(column[i] - column[j]) ** 2 for column in x.T])
+            self._steps.append(known[key])
 
-def negative_log_likelihood(
-    hyperparameters: FloatArray, inputs: Inputs, values: FloatArray, noise: FloatArray
-) -> tuple[float, FloatArray]:
-    """Minus the log marginal likelihood, and its gradient (their Eqs. 5.8 and 5.9)."""
-    from scipy.linalg import cho_solve, cholesky, lapack
+    def __call__(self, hyperparameters: FloatArray) -> tuple[float, FloatArray]:
+        """Its value without the constant, and its gradient (their Eqs. 5.8 and 5.9)."""
+        from scipy.linalg import cho_solve, cholesky, lapack
 
-    positions = _positions(hyperparameters, inputs)
-    total, kept = inputs.basis @ inputs.basis.T + np.diag(noise**2), []
-    amplitudes = _amplitudes(hyperparameters, inputs)
-    for rows, columns, own in zip(
-        *_distance_factors(positions, positions), amplitudes, strict=True
-    ):
-        squares = rows @ columns
-        part = _matern(squares.copy(), inputs.smoothness) * np.outer(own, own)
-        total += part
-        kept.append((part, _matern_slope(squares, part, inputs.smoothness)))
-    lower = cholesky(total, lower=True, check_finite=False)
-    weights = cho_solve((lower, True), values)
-    inverse = lapack.dpotri(lower, lower=True)[0]  # It fills only the lower triangle.
-    # Twice the derivative of the result by each element of the covariance.
-    sensitivity = inverse + np.tril(inverse, -1).T - np.outer(weights, weights)
+        scales = 2 * self._smoothness * np.exp(-2 * hyperparameters[:, 1:3])
+        covariances, kept = np.zeros(self._i.size), []
+        for scale, size, steps, weights in zip(
+            scales, hyperparameters[:, [0, 3]], self._steps, self._weights, strict=True
+        ):
+            squares = scale @ steps
+            distance = np.sqrt(squares)
+            decay = np.exp(size @ self._sizes - distance) * weights
+            # The slope is minus twice the derivative of the part by the squared distance.
+            part, slope = decay * (1 + distance), decay
+            if self._smoothness == 2.5:
+                part, slope = part + decay * squares * (1 / 3), part * (1 / 3)
+            covariances += part
+            kept.append((part, slope))
+        total = self._fixed.copy()
+        total.ravel()[self._places] += covariances
+        lower = cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
+        weights = cho_solve((lower, True), self._values, check_finite=False)
+        loss = self._values @ weights / 2 + np.log(lower.diagonal()).sum()
 
-    gradient, log_a = [], np.log(inputs.a / _PIVOT)
-    for x, (part, slope) in zip(positions, kept, strict=True):
-        by_nucleus, by_pair = np.einsum("ij,ij->i", sensitivity, part), sensitivity * slope
-        # Half the sum over pairs of by_pair (x_i − x_j)², for each of the two coordinates.
-        by_length = by_pair.sum(axis=1) @ x**2 - (x * (by_pair @ x)).sum(axis=0)
-        gradient.append([by_nucleus.sum(), *by_length, by_nucleus @ log_a])
-    return float(values @ weights / 2 + np.log(np.diag(lower)).sum()), np.array(gradient)
+        # The derivative of the loss by each pair's covariance, which is two elements or one.
+        inverse = lapack.dpotri(lower, lower=True, overwrite_c=True)[0].T
+        sensitivity = inverse.ravel()[self._places] - weights[self._i] * weights[self._j]
+        sensitivity[self._i == self._j] /= 2
+        by_size, gradient = self._sizes * sensitivity, np.empty(hyperparameters.shape)
+        for row, scale, steps, (part, slope) in zip(
+            gradient, scales, self._steps, kept, strict=True
+        ):
+            row[[0, 3]], row[1:3] = by_size @ part, scale * (steps @ (sensitivity * slope))
+        return float(loss), gradient
 
 
 def fit_hyperparameters(
@@ -178,12 +237,12 @@ def fit_hyperparameters(
     from scipy.optimize import minimize
 
     groups = np.array_split(np.argsort(inputs.a, kind="stable"), math.ceil(len(values) / _BLOCK))
-    blocks = [(inputs.take(rows), values[rows], noise[rows]) for rows in groups]
+    blocks = [Likelihood(inputs.take(rows), values[rows], noise[rows]) for rows in groups]
     unit = _STEP * _PRIOR_WIDTHS
 
     def loss(steps: FloatArray) -> tuple[float, FloatArray]:
         trial = start + steps.reshape(start.shape) * unit
-        losses, gradients = zip(*(negative_log_likelihood(trial, *b) for b in blocks), strict=True)
+        losses, gradients = zip(*(block(trial) for block in blocks), strict=True)
         slope = (sum(gradients) * unit).ravel() + _STEP**2 * steps
         return float(sum(losses) + _STEP**2 * steps @ steps / 2), slope
 
@@ -224,16 +283,12 @@ def calibrate(
     return np.exp(minimize(loss, np.zeros(count), bounds=[(-_REACH, _REACH)] * count).x)
 
 
-def factorise(hyperparameters: FloatArray, inputs: Inputs, noise: FloatArray) -> FloatArray:
+def factorise(prior: Prior, noise: FloatArray) -> FloatArray:
     """The lower Cholesky factor of the covariance of data with independent errors `noise`."""
     from scipy.linalg import cholesky
 
-    total = np.diag(noise**2)
-    for start in range(0, len(noise), _BLOCK):  # Only one triangle is read, so only one is built.
-        rows, columns = slice(start, start + _BLOCK), slice(start, None)
-        total[rows, columns] += prior_covariance(
-            hyperparameters, inputs.take(rows), inputs.take(columns)
-        )
+    total = prior.covariance()
+    total[np.diag_indices_from(total)] += noise**2
     return cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
 
 
@@ -247,8 +302,18 @@ def solve(lower: FloatArray, values: FloatArray) -> FloatArray:
 def explained(lower: FloatArray, between: FloatArray) -> FloatArray:
     """E such that the data take ``E.T @ E`` off the covariance of some new nuclei.
 
-    `between` is their prior covariance with the data, of shape (new, data).
+    `between` is their prior covariance with the data, of shape (new, data). It is overwritten.
     """
     from scipy.linalg import solve_triangular
 
-    return solve_triangular(lower, between.T, lower=True, check_finite=False)
+    return solve_triangular(lower, between.T, lower=True, overwrite_b=True, check_finite=False)
+
+
+def correlated(means: FloatArray, covariance: FloatArray, draws: FloatArray) -> FloatArray:
+    """Joint samples, made in place from rows of independent `draws`. `covariance` is lost too."""
+    from scipy.linalg import blas, cholesky
+
+    lower = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    samples = blas.dtrmm(1.0, lower, draws.T, lower=True, overwrite_b=True).T
+    samples += means
+    return samples

@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.nuclei import duflo_zuker
 from nucbook.nuclei.features import features
-from nucbook.nuclei.gaussian_process import SMOOTHNESSES, Inputs
+from nucbook.nuclei.gaussian_process import SMOOTHNESSES, Inputs, Prior
 from nucbook.nuclei.reference import DufloZuker, LiquidDrop
 
 #: The mass numbers at which a `Design` has a factor on its amplitudes.
@@ -160,24 +159,26 @@ class Design:
         basis = np.empty((count, 0)) if basis is None else basis
         return Inputs(seen["A"].astype(int), coordinates, weights, basis, self.smoothness)
 
-    def drift_kernel(
-        self, table: pd.DataFrame, z: IntArray, n: IntArray, scatter: float
-    ) -> tuple[FloatArray, Inputs]:
-        """Hyperparameters and inputs of a kernel that is 0 in `table`, and grows with each step."""
+    def drift_prior(self, z: IntArray, n: IntArray, steps: FloatArray, scatter: float) -> Prior:
+        """The error that grows with each of the `steps` beyond data whose RMS is `scatter`."""
         sizes = np.log([self.drift * scatter, self.drift_length, self.drift_length])
-        places, steps = np.column_stack([z, n])[None], steps_beyond(table, z, n)[None]
-        inputs = Inputs(z + n, places.astype(float), steps, np.empty((len(z), 0)), self.smoothness)
-        return np.array([[*sizes, -self.drift_fall]]), inputs
+        places, basis = np.array([z, n], float).T[None], np.empty((len(z), 0))
+        inputs = Inputs(z + n, places, steps[None], basis, self.smoothness)
+        return Prior(np.array([[*sizes, -self.drift_fall]]), inputs)
 
 
-def steps_beyond(table: pd.DataFrame, z: IntArray, n: IntArray) -> FloatArray:
-    """The distance in the (N, Z) plane from the chains of `table`. A gap in a chain counts as 0."""
-    elements, chain = np.unique(table["z"].to_numpy(), return_inverse=True)
-    first, last = np.full(len(elements), np.inf), np.zeros(len(elements))
-    np.minimum.at(first, chain, table["n"].to_numpy(float))
-    np.maximum.at(last, chain, table["n"].to_numpy(float))
-    z, n = np.asarray(z)[:, None], np.asarray(n)[:, None]
-    return np.hypot(z - elements, n - n.clip(first, last)).min(axis=1)
+class Chains:
+    """The lightest and the heaviest isotope of each element among some nuclei."""
+
+    def __init__(self, z: IntArray, n: IntArray) -> None:
+        self._elements = np.unique(z)
+        chains = [n[z == element] for element in self._elements]
+        self._first, self._last = np.array([(chain.min(), chain.max()) for chain in chains]).T
+
+    def steps_beyond(self, z: IntArray, n: IntArray) -> FloatArray:
+        """The distance from them in the (N, Z) plane. A gap in a chain counts as 0."""
+        dn = np.maximum(np.maximum(self._first - n[:, None], n[:, None] - self._last), 0)
+        return np.sqrt(((z[:, None] - self._elements) ** 2 + dn**2).min(axis=1))
 
 
 def _on_roots(*weights: str) -> Kernel:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nucbook.elements import ELEMENTS
-from nucbook.nuclei.masses import HYDROGEN_EXCESS, NEUTRON_EXCESS
+from nucbook.nuclei.masses import HYDROGEN_EXCESS, NEUTRON_EXCESS, is_exact
 
 _NUMBER = r"-?(?:\d+[.#]?\d*|\.\d+)"  # A "#" in place of the decimal point marks an estimate.
 _LINE = re.compile(
@@ -82,6 +82,8 @@ def parse_mass_file(lines: Sequence[str], name: str) -> pd.DataFrame:
             )
         texts = match["excess"], match["sigma"].replace("a", _SMALLEST_SIGMA)
         excess, sigma = (float(text.replace("#", ".")) / 1000 for text in texts)
+        if not is_exact(*nucleus):  # An error that is printed as 0.000 has been rounded too.
+            sigma = sigma or float(_SMALLEST_SIGMA) / 1000
         rows[number] = (*nucleus, excess, sigma, "#" not in match["excess"])
 
     table = pd.DataFrame.from_dict(rows, "index", columns=["z", "n", "value", "sigma", "measured"])

@@ -7,7 +7,7 @@ The constants are those of AME2020: Wang, Huang, Kondev, Audi and Naimi, Chin. P
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nucbook.arrays import FloatArray
 
@@ -15,6 +15,14 @@ from nucbook.arrays import FloatArray
 NEUTRON_EXCESS, HYDROGEN_EXCESS = 8.07131806, 7.288971064
 _HELIUM_EXCESS = 2.42491587  # MeV
 _ELECTRON_MASS = 0.51099895  # MeV
+
+#: How to go on after "the error is 0".
+EXACT = "which would make that mass exact; give its real error, or a bound on it"
+
+
+def is_exact(z: ArrayLike, n: ArrayLike) -> NDArray[np.bool_]:
+    """Whether a mass has no error: carbon-12 defines the unit, and one nucleon has no binding."""
+    return (np.equal(z, 6) & np.equal(n, 6)) | (np.add(z, n) == 1)
 
 
 def to_mass_excess(z: ArrayLike, n: ArrayLike, binding: ArrayLike) -> FloatArray:

@@ -1,56 +1,19 @@
 """Models of masses and radii whose errors grow away from the data and are shared by neighbours."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.nuclei import storage
-from nucbook.nuclei.domain import ChartDomain
-from nucbook.nuclei.gaussian_process import prior_covariance, prior_variance
-from nucbook.nuclei.kernels import Design
+from nucbook.nuclei import gaussian_process, storage
+from nucbook.nuclei.distribution import MARGIN, ChartDistribution, in_chunks
 from nucbook.nuclei.masses import DECAYS, to_mass_excess
 from nucbook.nuclei.nuclides import as_nuclei
 
-#: The most nuclei in a training table, or in one joint distribution.
-MOST_NUCLEI = 5000
-#: A nucleus with fewer protons or neutrons than this is light: no smooth model describes it.
-LIGHT = 8
-#: How many protons or neutrons a neighbour may be from the domain, and still be extrapolated.
-MARGIN = 2
-_CHUNK = 500  # Nuclei evaluated at once, which bounds the memory.
-_STRIP = 22  # Neutron numbers in one chunk, which makes it a square whose nuclei share neighbours.
 _WAY_OUT = "fit_model fits other elements."
-
-
-def _keys(z: ArrayLike, n: ArrayLike) -> IntArray:
-    """One whole number for each nucleus."""
-    return np.asarray(z, int) * 10_000 + np.asarray(n, int)
-
-
-def _in_chunks(
-    function: Callable[[IntArray, IntArray], FloatArray], z: IntArray, n: IntArray
-) -> FloatArray:
-    """`function` of the rows of `z` and `n`, some at a time, each a nucleus or a group of them."""
-    if len(z) <= 1:
-        return function(z, n)
-    places = np.stack([z, n], axis=1).reshape(len(z), 2, -1)  # Row, Z or N, member.
-    distinct, back = np.unique(places, axis=0, return_index=True, return_inverse=True)[1:]
-    order = np.argsort(places[distinct, 1, 0] // _STRIP, kind="stable")
-    # A group of neighbours adds about one nucleus to a chunk, and any other group all of its own.
-    are_neighbours = np.ptp(places, axis=2).max() <= 2 * MARGIN
-    members = places.shape[2]
-    size = _CHUNK if are_neighbours and members**2 <= _CHUNK else max(_CHUNK // members, 1)
-    chunks = np.split(distinct[order], range(size, len(order), size))
-    found = np.concatenate([function(z[rows], n[rows]) for rows in chunks])
-    return found[np.argsort(order)[back.ravel()]]
 
 
 def _checked_steps(steps: ArrayLike) -> IntArray:
@@ -65,14 +28,13 @@ def _checked_steps(steps: ArrayLike) -> IntArray:
     return pairs.astype(int)
 
 
-def square_root(covariance: FloatArray) -> FloatArray:
-    """The symmetric square root of each covariance matrix, even of a singular one."""
-    variances, axes = np.linalg.eigh(covariance)
-    return (axes * np.sqrt(variances.clip(0))[..., None, :]) @ axes.swapaxes(-1, -2)
+def first_minus_others(means: FloatArray, covariances: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The means and covariances of the first of some values minus each of the others."""
+    with_first = covariances[..., :1, :] - covariances[..., 1:, :]
+    return means[..., :1] - means[..., 1:], with_first[..., :1] - with_first[..., 1:]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class NuclearModel(ChartDomain, ABC):
+class NuclearModel(ChartDistribution):
     """A fitted model of binding energies in MeV, or of charge radii in fm.
 
     `fit_model` and `load_model` make one. Its methods refuse nuclei outside the `domain`. Errors
@@ -108,35 +70,6 @@ class NuclearModel(ChartDomain, ABC):
     8.36 MeV
     """
 
-    kind: str
-    z_range: tuple[int, int]
-    formula: Any
-    table: pd.DataFrame
-    light: pd.DataFrame
-    design: Design
-    hyperparameters: FloatArray
-
-    _PARTS: ClassVar[tuple[str, ...]]  # The names of the variances from `_marginal`.
-
-    # These four take flat arrays, and know nothing of the drift or of the light nuclei.
-    @abstractmethod
-    def _prior_mean(self, z: IntArray, n: IntArray) -> FloatArray: ...
-
-    @abstractmethod
-    def _mean(self, z: IntArray, n: IntArray) -> FloatArray: ...
-
-    @abstractmethod
-    def _marginal(self, z: IntArray, n: IntArray) -> list[FloatArray]:
-        """The means, and then each part of the variances."""
-
-    @abstractmethod
-    def _joint(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The means and the covariance matrix."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        # What was computed on the way is large, and must not change the key in a cache.
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     def __repr__(self) -> str:
         first, last = self.z_range
         return f"<{self.kind} model for {first} ≤ Z ≤ {last}, fitted to {len(self.table)} nuclei>"
@@ -145,102 +78,6 @@ class NuclearModel(ChartDomain, ABC):
     def settings(self) -> FloatArray:
         """The `hyperparameters`, by the name that they have in a saved file."""
         return self.hyperparameters
-
-    @cached_property
-    def _nuclei(self) -> tuple[IntArray, IntArray]:
-        return as_nuclei(self.table.z, self.table.n)
-
-    @cached_property
-    def _residuals(self) -> FloatArray:
-        return self.table.value.to_numpy() - self._prior_mean(*self._nuclei)
-
-    @cached_property
-    def scatter(self) -> float:
-        """The RMS residual of the training data before any correction, in MeV or fm."""
-        floor = 1e-6 * self.table.value.abs().max()  # For made-up data, which may fit exactly.
-        return max(float(np.sqrt(np.mean(self._residuals**2))), floor, 1e-100)
-
-    @property
-    def _noise(self) -> FloatArray:
-        return np.hypot(self.table.sigma.to_numpy(), self.design.jitter * self.scatter)
-
-    @cached_property
-    def _known(self) -> IntArray:
-        """The sorted keys of the training nuclei and the light ones."""
-        return np.union1d(_keys(*self._nuclei), _keys(self.light.z, self.light.n))
-
-    @cached_property
-    def _light(self) -> tuple[pd.Index, FloatArray]:
-        keys = pd.Index(_keys(self.light.z, self.light.n))
-        return keys, self.light[["value", "sigma"]].to_numpy(float)
-
-    def _measured(self, z: IntArray, n: IntArray) -> tuple[NDArray[np.bool_], FloatArray]:
-        """Which nuclei are in `light`, and a row of the values and a row of the errors of those."""
-        keys, measurements = self._light
-        rows = keys.get_indexer(_keys(z, n))
-        return rows >= 0, measurements[rows[rows >= 0]].T
-
-    def _predicted(self, z: IntArray) -> NDArray[np.bool_]:
-        """Whether an element is not too light to have more than its measured nuclei."""
-        return z >= (self.z_range[0] if len(self.light) else 0)
-
-    def _covers(self, z: IntArray, n: IntArray) -> NDArray[np.bool_]:
-        keys = _keys(z, n)
-        known = self._known.take(self._known.searchsorted(keys), mode="clip") == keys
-        return known | (super()._covers(z, n) & self._predicted(z))
-
-    def _limits(self, z: int) -> str:
-        if self._predicted(np.asarray(z)):
-            return super()._limits(z)
-        return f"below Z = {self.z_range[0]} it has only measured values, and none for this nucleus"
-
-    def _values(self, z: IntArray, n: IntArray) -> FloatArray:
-        values, (light, (measured, _)) = np.empty(len(z)), self._measured(z, n)
-        values[light] = measured
-        if not light.all():
-            values[~light] = self._mean(z[~light], n[~light])
-        return values
-
-    def _budget(self, z: IntArray, n: IntArray) -> FloatArray:
-        """For each nucleus: the value, each part of its error, the drift and the total error."""
-        found, (light, measured) = np.zeros((len(z), len(self._PARTS) + 3)), self._measured(z, n)
-        found[light, 0], found[light, -1] = measured
-        if not light.all():
-            z, n = z[~light], n[~light]
-            values, *variances = self._marginal(z, n)
-            drift = self.design.drift_kernel(self.table, z, n, self.scatter)
-            variances.append(prior_variance(*drift))
-            found[~light] = np.column_stack([values, *np.sqrt([*variances, np.sum(variances, 0)])])
-        return found
-
-    def _distribution(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The values and their covariance matrix, with the drift and the light nuclei."""
-        values, covariance = np.empty(len(z)), np.zeros((len(z), len(z)))
-        light, (measured, sigma) = self._measured(z, n)
-        values[light], covariance[light, light] = measured, sigma**2
-        if not light.all():
-            z, n = z[~light], n[~light]
-            values[~light], among = self._joint(z, n)
-            hyperparameters, inputs = self.design.drift_kernel(self.table, z, n, self.scatter)
-            among += prior_covariance(hyperparameters, inputs, inputs)
-            covariance[np.ix_(~light, ~light)] = among
-        return values, covariance
-
-    def _groups(self, z: IntArray, n: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The values and the covariance matrix of each group of nuclei along the last axis."""
-        size = z.shape[-1]
-        if not 0 < size <= MOST_NUCLEI:
-            raise ValueError(f"Got {size:,} nuclei; a covariance takes 1 to {MOST_NUCLEI:,}.")
-
-        def moments(z: IntArray, n: IntArray) -> FloatArray:
-            # Groups share members, so each nucleus is computed once.
-            first, rows = np.unique(_keys(z, n), return_index=True, return_inverse=True)[1:]
-            values, covariance = self._distribution(z.ravel()[first], n.ravel()[first])
-            rows = rows.reshape(z.shape)
-            return np.dstack([values[rows], covariance[rows[:, :, None], rows[:, None, :]]])
-
-        found = _in_chunks(moments, z.reshape(-1, size), n.reshape(-1, size))
-        return found[..., 0].reshape(z.shape), found[..., 1:].reshape(*z.shape, size)
 
     def predict(self, z: ArrayLike, n: ArrayLike, return_std: bool = False) -> Any:
         """Binding energies in MeV, or charge radii in fm.
@@ -261,8 +98,8 @@ class NuclearModel(ChartDomain, ABC):
         """
         z, n = self._inside(z, n, _WAY_OUT)
         if not return_std:
-            return _in_chunks(self._values, z.ravel(), n.ravel()).reshape(z.shape)[()]
-        values, *_, total = _in_chunks(self._budget, z.ravel(), n.ravel()).T
+            return in_chunks(self._values, z.ravel(), n.ravel()).reshape(z.shape)[()]
+        values, *_, total = in_chunks(self._budget, z.ravel(), n.ravel()).T
         return values.reshape(z.shape)[()], total.reshape(z.shape)[()]
 
     def errors(self, z: ArrayLike, n: ArrayLike) -> pd.DataFrame:
@@ -281,7 +118,7 @@ class NuclearModel(ChartDomain, ABC):
             and ``truncation`` errors. ``total`` adds them in quadrature. A `light` nucleus has only
             a ``total``, the error of its measurement.
         """
-        found = _in_chunks(self._budget, *map(np.ravel, self._inside(z, n, _WAY_OUT)))
+        found = in_chunks(self._budget, *map(np.ravel, self._inside(z, n, _WAY_OUT)))
         return pd.DataFrame(found[:, 1:], columns=[*self._PARTS, "drift", "total"])
 
     def covariance(self, z: ArrayLike, n: ArrayLike) -> FloatArray:
@@ -326,7 +163,7 @@ class NuclearModel(ChartDomain, ABC):
         # much more variance outweighs the rounding, and is an error of 0.1 keV or 0.0001 fm.
         covariance[np.diag_indices(z.size)] += 1e-8
         draws = np.random.default_rng(random_state).standard_normal((size, z.size))
-        return (values + draws @ np.linalg.cholesky(covariance).T).reshape(size, *z.shape)
+        return gaussian_process.correlated(values, covariance, draws).reshape(size, *z.shape)
 
     def neighbourhood(
         self, z: ArrayLike, n: ArrayLike, steps: ArrayLike
@@ -383,10 +220,7 @@ class NuclearModel(ChartDomain, ABC):
         covariances : ndarray of shape (..., k, k)
             In MeV² or fm².
         """
-        means, covariances = self.neighbourhood(z, n, [(0, 0), *_checked_steps(steps)])
-        count = means.shape[-1] - 1
-        subtract = np.column_stack([np.ones(count), -np.eye(count)])
-        return means @ subtract.T, subtract @ covariances @ subtract.T
+        return first_minus_others(*self.neighbourhood(z, n, [(0, 0), *_checked_steps(steps)]))
 
     def separation(
         self, z: ArrayLike, n: ArrayLike, *, dz: int = 0, dn: int = 0
@@ -545,6 +379,18 @@ class NuclearModel(ChartDomain, ABC):
             f"The values of a {self.kind} formula do not follow single measurements. Update the "
             "ensemble, or call fit_model on the longer table."
         )
+
+    def control(self) -> Self:
+        """This ensemble without its formula, as `fit_ensemble` gives it for ``formula=None``.
+
+        The two have the same hyperparameters, so this takes a fraction of the time of a fit.
+
+        Returns
+        -------
+        NuclearModel
+            The control, for the same elements.
+        """
+        raise ValueError(f"A {self.kind} formula has no control; only an ensemble has.")
 
     def _own_entries(self) -> dict[str, list[float]]:
         """What a file holds of this kind of model alone."""

@@ -1,6 +1,7 @@
 """Naming nuclei, and checking the proton and neutron numbers that stand for them."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,6 +40,7 @@ _PARTICLES = {
     **dict.fromkeys(["α", "alpha"], (2, 2)),
 }
 _DECORATION = re.compile(r"\\(mathrm|text|rm)|[\s$^{}_‐‑–−-]")  # Hyphens, spaces and LaTeX.
+_COUNT = re.compile(r"([ZNA])=?([0-9]{1,3})(?![0-9]),?", re.IGNORECASE)
 _ISOMER = re.compile(r"\d+m\d?[A-Z][a-z]?|(\d+[A-Z][a-z]?|[A-Z][a-z]*\d+)(m\d?|\*)")
 
 
@@ -107,6 +109,33 @@ def nuclide_label(z: int, n: int) -> str:
     return nuclide_name(z, n).translate(str.maketrans(_DIGITS, _SUPERSCRIPTS))
 
 
+def _from_counts(name: str, counts: list[tuple[str, int]]) -> tuple[int, int]:
+    """Z and N from two or three of Z, N and A."""
+    given = dict(counts)
+    if not 1 < len(given) == len(counts):
+        raise ValueError(f"{name!r} needs two of Z, N and A, once each, as in 'Z=82,A=208'.")
+    z = given["Z"] if "Z" in given else given["A"] - given["N"]
+    n = given["N"] if "N" in given else given["A"] - z
+    if min(z, n) < 0 or given.get("A", z + n) != z + n:
+        raise ValueError(f"{name!r} is no nucleus: A must be Z + N, and neither can be negative.")
+    return z, n
+
+
+def split_names(words: Sequence[str]) -> list[str]:
+    """The names among the words of a command line, where the shell splits "Pb 208" in two."""
+    # A run of counts in which no letter comes twice. Without its equals sign, N14 is nitrogen.
+    counts = r"Z\d+[, ]*N\d+|([ZNA])=\d+[, ]*(?!\1)([ZNA])=\d+(?:[, ]*(?!\1|\2)[ZNA]=\d+)?"
+    line = re.sub(r"\s*=\s*", "=", " ".join(words))
+    names: list[str] = []
+    for match in re.finditer(rf"{counts}|[^\s,]+", line, re.IGNORECASE):
+        halves = sorted([names[-1], match[0]], key=str.isdigit) if names else ["", ""]
+        if halves[0].isalpha() and halves[1].isdigit():
+            names[-1] += match[0]
+        else:
+            names.append(match[0])
+    return names or [""]
+
+
 def parse_nuclide(name: str) -> tuple[int, int]:
     """The nucleus that a name stands for.
 
@@ -114,7 +143,8 @@ def parse_nuclide(name: str) -> tuple[int, int]:
     ----------
     name : str
         Such as ``"132Sn"``, ``"Sn-132"``, ``"¹³²Sn"``, ``"tin 132"``, ``"^{132}Sn"`` or
-        ``"Z=50,N=82"``, in any case; or ``"n"``, ``"p"``, ``"d"``, ``"t"`` or ``"alpha"``.
+        ``"Z=50,N=82"`` (any two of Z, N and A), in any case; or ``"n"``, ``"p"``, ``"d"``,
+        ``"t"`` or ``"alpha"``.
 
     Returns
     -------
@@ -129,8 +159,9 @@ def parse_nuclide(name: str) -> tuple[int, int]:
     text = _DECORATION.sub("", str(name)).translate(str.maketrans(_SUPERSCRIPTS, _DIGITS))
     if text in _PARTICLES:
         return _PARTICLES[text]
-    if counts := re.fullmatch(r"z=?([0-9]{1,3}),?n=?([0-9]{1,3})", text, re.IGNORECASE):
-        return int(counts[1]), int(counts[2])
+    counts = _COUNT.findall(text)
+    if not _COUNT.sub("", text) and (len(counts) > 1 or "=" in text):  # N14 alone is nitrogen.
+        return _from_counts(name, [(letter.upper(), int(count)) for letter, count in counts])
     match = re.fullmatch(r"([0-9]{1,3})([A-Za-z]+)|([A-Za-z]+)([0-9]{1,3})", text)
     element = (match[2] or match[3]) if match else ""
     if element.lower() not in PROTONS and _ISOMER.fullmatch(text):

@@ -11,10 +11,10 @@ from nucbook.io import storage
 from nucbook.nuclei.drip_lines import all_positive, is_predicted, known_stability, mass_model
 from nucbook.nuclei.fitting import load_model
 from nucbook.nuclei.masses import DECAYS, to_mass_excess
-from nucbook.nuclei.models import NuclearModel
+from nucbook.nuclei.models import NuclearModel, first_minus_others
 from nucbook.nuclei.nuclides import nuclide_name, parse_nuclide
 from nucbook.nuclei.separation import SEPARATIONS
-from nucbook.nuclei.tables import load_masses, load_radii, look_up
+from nucbook.nuclei.tables import NUCLEONS, load_masses, load_radii, look_up
 
 #: The columns that have an error, each with its name in words and its unit.
 QUANTITIES = {
@@ -30,22 +30,19 @@ _DECAYS = {f"Q_{kind}": DECAYS[kind] for kind in ("alpha", "beta-", "ec")}
 # The nucleus itself, then its daughter in each separation and in each decay.
 _STEPS = np.array([(0, 0), *SEPARATIONS.values(), *(decay[:2] for decay in _DECAYS.values())])
 _LEADING = ["BE", *SEPARATIONS]  # These come before p_bound, and the others after.
-_NUCLEONS = pd.DataFrame({"z": [0, 1], "n": [1, 0], "value": 0.0, "sigma": 0.0})
 
 
 def _energies(z: IntArray, n: IntArray, means: FloatArray, covariances: FloatArray) -> pd.DataFrame:
     """The energies and their errors, from the binding energies at the `_STEPS`."""
-    variances = np.diagonal(covariances, axis1=1, axis2=2)
-    error = np.sqrt(variances[:, 0])
+    error = np.sqrt(covariances[:, 0, 0])
     found = {
         "BE": (means[:, 0], error),
         "mass_excess": (to_mass_excess(z, n, means[:, 0]), error),
     }
-    for i, name in enumerate([*SEPARATIONS, *_DECAYS], 1):
-        lost = means[:, 0] - means[:, i]
-        variance = variances[:, 0] + variances[:, i] - 2 * covariances[:, 0, i]
-        value = _DECAYS[name].offset - lost if name in _DECAYS else lost
-        found[name] = value, np.sqrt(variance.clip(0))
+    lost, among = first_minus_others(means, covariances)
+    for i, name in enumerate([*SEPARATIONS, *_DECAYS]):
+        value = _DECAYS[name].offset - lost[:, i] if name in _DECAYS else lost[:, i]
+        found[name] = value, np.sqrt(among[:, i, i].clip(0))
     columns: dict[str, FloatArray] = {}
     for name, (value, error) in found.items():
         columns |= {name: value, f"{name}_error": error}
@@ -57,14 +54,14 @@ def measurement_table(z: IntArray, n: IntArray, model: NuclearModel) -> pd.DataF
 
     The masses are those that the `model` was given, and otherwise those of AME2020.
     """
-    masses = pd.concat([model.table, load_masses(), _NUCLEONS]).drop_duplicates(["z", "n"])
+    masses = pd.concat([model.table, load_masses(), NUCLEONS]).drop_duplicates(["z", "n"])
     protons, neutrons = z[:, None] - _STEPS[:, 0], n[:, None] - _STEPS[:, 1]
     exists = (protons >= 0) & (neutrons >= 0)
     values, sigma = (
         np.where(exists, look_up(masses, protons.clip(0), neutrons.clip(0), column), np.nan)
         for column in ("value", "sigma")
     )
-    table = _energies(z, n, values, sigma[:, :, None] ** 2 * np.eye(len(_STEPS)))
+    table = _energies(z, n, values, np.where(np.eye(len(_STEPS)), sigma[:, :, None] ** 2, 0))
     radii = load_radii()
     table["radius"], table["radius_error"] = (look_up(radii, z, n, x) for x in ("value", "sigma"))
     return table.assign(p_bound=look_up(known_stability(), z, n, "bound"))
@@ -73,8 +70,8 @@ def measurement_table(z: IntArray, n: IntArray, model: NuclearModel) -> pd.DataF
 def _predicted(z: IntArray, n: IntArray, model: NuclearModel) -> pd.DataFrame:
     means, covariances = model.neighbourhood(z, n, _STEPS)
     table = _energies(z, n, means, covariances)
-    subtract = np.eye(len(_STEPS))[0] - np.eye(len(_STEPS))[1 : 1 + len(SEPARATIONS)]
-    table["p_bound"] = all_positive(means @ subtract.T, subtract @ covariances @ subtract.T, 0)
+    (lost, among), count = first_minus_others(means, covariances), len(SEPARATIONS)
+    table["p_bound"] = all_positive(lost[:, :count], among[:, :count, :count], 0)
     radii = load_model("radius")
     table["radius"] = table["radius_error"] = np.nan
     inside = radii.covers(z, n)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.io.tables import Pairs, Table, as_mapping, read_lines, read_table
+from nucbook.nuclei.distribution import LIGHT
 from nucbook.nuclei.mass_file import is_companion_file, is_mass_file, parse_mass_file
-from nucbook.nuclei.masses import to_binding
-from nucbook.nuclei.models import LIGHT
+from nucbook.nuclei.masses import EXACT, is_exact, to_binding
 from nucbook.nuclei.nuclides import PROTONS, nuclide_name, parse_nuclide
 from nucbook.nuclei.reference import DufloZuker
 
@@ -197,6 +197,7 @@ def _typed_masses(table: Table, columns: Pairs, unit: str) -> pd.DataFrame:
             'error, or name one with columns="sigma:NAME".'
         )
     table.require(errors >= 0, "the error is missing or negative")
+    table.require((errors > 0) | is_exact(z, n), f"the error is 0, {EXACT}")
 
     # What the file leaves open, the size of its numbers settles, unless two readings are possible.
     quantities = [role] if role in _QUANTITIES else ["mass_excess", "binding"]

@@ -22,6 +22,8 @@ MASS_TABLES = (
 )
 #: Published models with a table of charge radii.
 RADIUS_TABLES = ("BSkG3", "HFB24", "UNEDF1", "DD-ME2", "NL3*")
+#: The free neutron and proton, as rows of a table of binding energies.
+NUCLEONS = pd.DataFrame({"z": [0, 1], "n": [1, 0], "value": 0.0, "sigma": 0.0})
 
 _HUGE = 1e100  # Its square is still a finite number.
 # For each quantity: a classic formula; what a value must be; its unit; the margin around the
