@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from nucbook import nuclei, scattering, symbolic
+from nucbook import force, nuclei, scattering, symbolic
 from nucbook.nuclei.storage import checksum
 from nucbook.paths import SOURCES
 
@@ -91,12 +91,22 @@ def _load_networks(path: Path) -> None:
     load_networks(path, scattering.gaussians(1))
 
 
+def _load_force(path: Path) -> None:
+    model = force.load_force(path)
+    results = [model.phases("pp", "1S0", 50), model.table(1.0), model.parameters]
+    if model.covariance is not None:
+        results.append(model.sample(1)[0].parameters)
+    if not all(np.isfinite(np.asarray(result)).all() for result in results):
+        raise FloatingPointError("A force that was accepted gives no number.")
+
+
 #: For each target, the samples that are damaged, and what a user does with one.
 TARGETS: dict[str, tuple[str, Callable[[Path], object]]] = {
     "tables": ("io/*/*.*", _read_table),
     "formulas": ("symbolic/formula-v*.json", _load_formula),
     "networks": ("scattering/networks-v*.keras", _load_networks),
     "models": ("nuclei/model-v*.json", lambda path: nuclei.load_model(path).predict(20, 20, True)),
+    "forces": ("force/force-v*.json", _load_force),
     "potentials": ("scattering/potential-v*.json", lambda p: scattering.load_potential(p)([1, 2])),
 }
 

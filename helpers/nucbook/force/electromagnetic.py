@@ -7,6 +7,7 @@ V. G. J. Stoks and J. J. de Swart, Phys. Rev. C 42, 1235 (1990).
 """
 
 import functools
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +30,13 @@ _PROTON, _NEUTRON, _ELECTRON = np.array([PROTON_MASS, NEUTRON_MASS, 0.51099895])
 _TENSOR = -ALPHA * PROTON_MOMENT**2 / (4 * _PROTON**2)
 _SPIN_ORBIT = -ALPHA * (8 * PROTON_MOMENT - 2) / (4 * _PROTON**2)
 
+_NEGLIGIBLE = 40  # F has died away at an ℓ this far above both ρ and the highest that is wanted.
+_UNIT = np.ones(1)  # With this wave number, a radius is ρ.
+# The values of ρ = kr at which the vacuum's effect is summed. At the far ones the waves are
+# replaced by their averages over one oscillation.
+_NEAR = np.concatenate([np.geomspace(1e-4, 2, 150, endpoint=False), np.linspace(2, 60, 300)])
+_RHO = np.concatenate([_NEAR, np.geomspace(60.001, 1e4, 100)])
+
 
 def wave_number(system: str, e_lab: ArrayLike) -> FloatArray:
     """k in fm⁻¹, by relativity. For np the neutron is the beam."""
@@ -47,35 +55,45 @@ def sommerfeld(system: str, k: FloatArray) -> FloatArray:
 
 
 @compiled()
+def _recur(
+    eta: float, rho: FloatArray, slopes: ComplexArray, roots: FloatArray, waves: FloatArray
+) -> None:
+    """Fill `waves`, of shape (2, ℓ, points), from H′/H of the S wave and √(1 + η²/ℓ²)."""
+    f, g, top = waves[0], waves[1], waves.shape[1]
+    for i in range(rho.size):
+        # F(L)/F(L − 1), downwards from an L so high that F is positive and negligible.
+        ratio, sign, from_above = 0.0, 1.0, 0.0
+        for ell in range(top + int(rho[i]) + _NEGLIGIBLE, 0, -1):
+            s = ell / rho[i] + eta / ell
+            ratio = roots[ell] / (s + from_above)
+            from_above, sign = s - roots[ell] * ratio, -sign if ratio < 0 else sign
+            if ell < top:
+                f[ell, i] = ratio
+        p, q = slopes[i].real, slopes[i].imag
+        cotangent = (from_above - p) / q
+        f[0, i] = sign / math.sqrt(q * (1 + cotangent * cotangent))
+        g[0, i] = cotangent * f[0, i]
+        g_slope = p * g[0, i] - q * f[0, i]
+        for ell in range(1, top):
+            s = ell / rho[i] + eta / ell
+            f[ell, i] *= f[ell - 1, i]
+            g[ell, i] = (s * g[ell - 1, i] - g_slope) / roots[ell]
+            g_slope = roots[ell] * g[ell - 1, i] - s * g[ell, i]
+
+
 def coulomb_waves(l_max: int, eta: FloatArray, rho: FloatArray) -> FloatArray:
     """F and G, of shape (2, etas, l_max + 1, points), for `rho` of shape (etas, points).
 
     This is Steed's method (Barnett et al., Comput. Phys. Commun. 8, 377 (1974)).
     """
-    waves = np.empty((2, eta.size, l_max + 1, rho.shape[1]))
-    ratios, unit = np.empty(l_max + 2), np.ones(1)
-    for e in range(eta.size):
-        ell = np.maximum(np.arange(l_max + int(rho[e].max()) + 42), 1)
-        root = np.sqrt(1 + (eta[e] / ell) ** 2)
-        for i, x in enumerate(rho[e]):
-            s = ell / x + eta[e] / ell
-            # F(L)/F(L − 1), downwards from an L so high that F is positive and negligible.
-            ratio, sign = 0.0, 1.0
-            for n in range(l_max + int(x) + 40, 0, -1):
-                ratio = root[n] / (s[n] + s[n + 1] - root[n + 1] * ratio)
-                sign *= np.sign(ratio)
-                ratios[min(n, l_max + 1)] = ratio
-            outgoing = outgoing_slope(0, 2 * eta[e], unit, x)[0]
-            p, q = outgoing.real, outgoing.imag
-            cotangent = (s[1] - root[1] * ratio - p) / q
-            f = sign / np.sqrt(q * (1 + cotangent**2))
-            g = cotangent * f
-            g_slope = p * g - q * f
-            for n in range(1, l_max + 2):
-                waves[0, e, n - 1, i], waves[1, e, n - 1, i] = f, g
-                above = (s[n] * g - g_slope) / root[n]
-                f, g, g_slope = f * ratios[n], above, root[n] * g - s[n] * above
-    return waves
+    waves = np.empty((eta.size, 2, l_max + 1, rho.shape[1]))
+    ell = np.arange(l_max + int(rho.max()) + _NEGLIGIBLE + 2).clip(1)
+    for one, row, both in zip(eta.tolist(), np.ascontiguousarray(rho, float), waves, strict=True):
+        slopes = np.full(row.size, 1j)  # Without charges H is exp(iρ).
+        if one:
+            slopes[:] = [outgoing_slope(0, 2 * one, _UNIT, x)[0] for x in row.tolist()]
+        _recur(one, row, slopes, np.hypot(1, one / ell), both)
+    return waves.swapaxes(0, 1)
 
 
 @functools.cache
@@ -85,18 +103,16 @@ def _uehling() -> CubicSpline:
     return CubicSpline(np.log(r), r**2 * vacuum_polarisation(r))
 
 
-def _vacuum_integrals(k: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Values of ρ = kr, and ∫U/k × (F², FG, G²) dr from each outwards, for two protons' S wave."""
-    # Beyond ρ = 60 the waves are replaced by their averages over one oscillation.
-    near = np.concatenate([np.geomspace(1e-4, 2, 150, endpoint=False), np.linspace(2, 60, 300)])
-    rho = np.concatenate([near, np.geomspace(60.001, 1e4, 100)])
-    f, g = coulomb_waves(0, sommerfeld("pp", k), np.tile(near, (k.size, 1)))[:, :, 0]
-    products = np.tile(np.reshape([0.5, 0, 0.5], (3, 1, 1)), (k.size, rho.size))
-    products[..., : near.size] = f * f, f * g, g * g
-    strength = _effective_alpha(k) / ALPHA / PP.hbar2_over_2m
-    u = strength[:, None] * _uehling()(np.log(rho / k[:, None])) / rho**2
-    inside = cumulative_trapezoid(u * products, rho, initial=0)
-    return rho, inside[..., -1:] - inside
+@functools.lru_cache(maxsize=2000)  # The same energies come back in every fit to a database.
+def _vacuum_integrals(k: float) -> FloatArray:
+    """∫U/k × (F², FG, G²) dr from each `_RHO` outwards, for two protons' S wave."""
+    ks = np.array([k])
+    f, g = coulomb_waves(0, sommerfeld("pp", ks), _NEAR[None])[:, 0, 0]
+    products = np.tile([[0.5], [0], [0.5]], _RHO.size)
+    products[:, : _NEAR.size] = f * f, f * g, g * g
+    u = _effective_alpha(ks) / ALPHA / PP.hbar2_over_2m * _uehling()(np.log(_RHO / k)) / _RHO**2
+    inside = cumulative_trapezoid(u * products, _RHO, initial=0)
+    return inside[:, -1:] - inside
 
 
 def outer_waves(system: str, l_max: int, k: FloatArray, r: FloatArray) -> FloatArray:
@@ -106,10 +122,10 @@ def outer_waves(system: str, l_max: int, k: FloatArray, r: FloatArray) -> FloatA
     """
     waves = coulomb_waves(l_max, sommerfeld(system, k), k[:, None] * r)
     if system == "pp":
-        rho, integrals = _vacuum_integrals(k)
         for e, (f, g) in enumerate(waves[:, :, 0].swapaxes(0, 1)):
-            ff, fg, gg = (np.interp(k[e] * r, rho, values) for values in integrals[:, e])
-            tau = -integrals[0, e, 0]
+            integrals = _vacuum_integrals(k[e])
+            ff, fg, gg = (np.interp(k[e] * r, _RHO, values) for values in integrals)
+            tau = -integrals[0, 0]
             waves[:, e, 0] = f * (1 - fg) + g * (tau + ff), g * (1 + fg) - f * (tau + gg)
     return waves
 
@@ -125,7 +141,7 @@ def phase_factors(k: FloatArray, full: bool) -> ComplexArray:
             magnetic = (_TENSOR * tensor + _SPIN_ORBIT * spin_orbit).diagonal()
             sigma -= _PROTON * k[:, None] * magnetic / (2 * ell * (ell + 1))
         if full and channel.ells == (0,):
-            sigma -= _vacuum_integrals(k)[1][0, :, :1]
+            sigma -= [_vacuum_integrals(one)[0, :1] for one in k]
         columns += [2 * sigma, sigma.sum(axis=1, keepdims=True)][: ell.size]
     return np.exp(1j * np.hstack(columns))
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy.optimize import brentq
-from scipy.sparse.linalg import LinearOperator, eigs
 from scipy.special import spherical_jn
 
 from nucbook.arrays import FloatArray
 from nucbook.force.three_body import Momenta, Permutation, ThreeBodyChannel, three_body_channels
 from nucbook.force.waves import Channel
+from nucbook.scattering.solver.phases import ConvergenceError
 
 #: Given a channel of the pair and radii in fm, its potential in MeV, of shape (..., r, n, n).
 PairForce = Callable[[Channel, FloatArray], FloatArray]
@@ -23,13 +23,18 @@ THREE_BODY_CUTOFF = 2.5
 # The distances below the two-body threshold, in MeV, between which the ground state is sought.
 _DEPTHS = [0.01, 0.1, 1.0, 4.0, 8.0, 30.0, 100.0, 1000.0]
 _FIRST_TRY = _DEPTHS.index(4.0)
+# An eigenvalue is found to this share of its distance from 1, but no better than the next.
+_SHARE, _TOLERANCE = 1e-3, 1e-7
+_MOST_VECTORS = 300  # A triton takes about 30.
+
+_gauss = cache(leggauss)
 
 
 def _radii(edges: Sequence[float], reach: float, per_fm: float) -> FloatArray:
     """Gauss points from 0 to `reach` in pieces that end at `edges`, and their weights."""
-    ends, rule, pieces = np.unique(np.minimum([0, *edges, reach], reach)), cache(leggauss), []
+    ends, pieces = np.unique(np.minimum([0, *edges, reach], reach)), []
     for start, width in zip(ends, np.diff(ends), strict=False):
-        x, weights = rule(3 + round(per_fm * width))
+        x, weights = _gauss(3 + round(per_fm * width))
         pieces.append([start + width * (1 + x) / 2, width * weights / 2])
     return np.concatenate(pieces, axis=1)
 
@@ -39,9 +44,49 @@ class _Block(NamedTuple):
 
     pair: Channel
     rows: slice
-    potential: FloatArray
-    levels: FloatArray
     vectors: FloatArray
+    potential: FloatArray  # From the mesh of momenta to those eigenstates.
+
+
+class _Arnoldi:
+    """The largest eigenvalue of G S, for one costly operator S and several diagonal matrices G.
+
+    This is Arnoldi's method with one subspace for all G, which grows only while it falls short.
+    A library's eigensolver would start afresh for each G, and apply S four times as often.
+    """
+
+    def __init__(self, source: Callable[[FloatArray], FloatArray], start: FloatArray) -> None:
+        self._source, self._size = source, 0
+        self._basis, self._images = np.empty((2, _MOST_VECTORS, start.size))
+        self._extend(start)
+        self.vector = start  # The eigenvector that was found last.
+
+    def _extend(self, vector: FloatArray) -> None:
+        if self._size == _MOST_VECTORS:
+            raise ConvergenceError("The Faddeev equation did not converge. Soften the force.")
+        basis = self._basis[: self._size]
+        for _ in range(2):  # The second pass mends the rounding of the first.
+            vector = vector - (basis @ vector) @ basis
+        self._basis[self._size] = vector / np.linalg.norm(vector)
+        self._images[self._size] = self._source(self._basis[self._size])
+        self._size += 1
+
+    def largest(self, diagonal: FloatArray) -> float:
+        """The eigenvalue with the largest real part: a core gives larger negative ones."""
+        small = (self._basis[: self._size] * diagonal) @ self._images[: self._size].T
+        while True:
+            basis, images = self._basis[: self._size], self._images[: self._size]
+            values, vectors = np.linalg.eig(small)
+            best = values.real.argmax()
+            value, mixture = float(values[best].real), vectors[:, best].real
+            self.vector = mixture @ basis
+            residual = diagonal * (mixture @ images) - value * self.vector
+            if np.linalg.norm(residual) < max(_SHARE * abs(value - 1), _TOLERANCE):
+                return value
+            self._extend(residual)
+            small = np.pad(small, (0, 1))
+            small[-1, :-1] = images @ (diagonal * self._basis[len(basis)])
+            small[:, -1] = self._basis[: self._size] @ (diagonal * self._images[len(basis)])
 
 
 class Faddeev:
@@ -73,7 +118,7 @@ class Faddeev:
             for ell in {ell for pair in pairs for ell in pair.ells}
         }
         self.channels: list[ThreeBodyChannel] = []
-        self._blocks = []
+        self._blocks, pair_energies = [], []
         for pair in pairs:
             v, waves = force(pair, self._r) * self._dr, [self._waves[ell] for ell in pair.ells]
             potential = np.block(
@@ -83,9 +128,12 @@ class Faddeev:
             levels, vectors = np.linalg.eigh(free + potential)
             for group in three_body_channels(pair):
                 rows = slice(len(self.channels), len(self.channels) + len(group))
-                self._blocks.append(_Block(pair, rows, potential, levels, vectors))
+                self._blocks.append(_Block(pair, rows, vectors, vectors.T @ potential))
+                pair_energies.append(levels)
                 self.channels += group
-        self._spectator_energy = 0.75 * kinetic * q.points**2
+        # The eigenvalues of H₀ + V: a row for each eigenstate of a pair, and a column for each q.
+        self._levels = np.add.outer(np.concatenate(pair_energies), 0.75 * kinetic * q.points**2)
+        self._threshold = min(0.0, *(levels[0] for levels in pair_energies))
         self._permute = Permutation(self.channels, p, q, n_angles=round(12 * refinement))
 
         # g is the same for all three nucleons: a Gaussian in p² + ¾q², times the one state of
@@ -95,41 +143,37 @@ class Faddeev:
         g = np.multiply.outer(signs, gaussian * np.outer(p.roots, q.roots))
         self._g = g / np.linalg.norm(g)
 
-    def _kernel(self, energy: float, three_body: float, vector: FloatArray) -> FloatArray:
-        """The right-hand side of the equation."""
-        state = vector.reshape(self._g.shape)
-        permuted, n_q = self._permute(state), state.shape[-1]
-        result = -three_body * np.vdot(self._g, state) * self._g
-        for _, rows, potential, levels, vectors in self._blocks:
-            source = potential @ permuted[rows].reshape(-1, n_q) + result[rows].reshape(-1, n_q)
-            gaps = energy - levels[:, None] - self._spectator_energy
-            result[rows] = (vectors @ (vectors.T @ source / gaps)).reshape(result[rows].shape)
-        return result.ravel()
+    def _on_mesh(self, vector: FloatArray) -> FloatArray:
+        """A state, from its components along the eigenstates of H₀ + V."""
+        parts, n_q = vector.reshape(self._g.shape), self._g.shape[-1]
+        blocks = [block.vectors @ parts[block.rows].reshape(-1, n_q) for block in self._blocks]
+        return np.concatenate(blocks).reshape(parts.shape)
 
     def ground_state(self, three_body: float) -> tuple[float, FloatArray]:
         """The energy in MeV at which the kernel's largest eigenvalue is 1, and ψ there."""
-        threshold = min(0.0, *(block.levels[0] for block in self._blocks))
-        vector = self._g.ravel()
+        n_q = self._g.shape[-1]
+        g = np.concatenate(
+            [b.vectors.T @ self._g[b.rows].reshape(-1, n_q) for b in self._blocks], axis=None
+        )
+
+        def source(vector: FloatArray) -> FloatArray:
+            """(V P − w |g⟩⟨g|) ψ, along the eigenstates of H₀ + V, as ψ is."""
+            permuted = self._permute(self._on_mesh(vector))
+            parts = [b.potential @ permuted[b.rows].reshape(-1, n_q) for b in self._blocks]
+            return np.concatenate(parts, axis=None) - three_body * (g @ vector) * g
+
+        kernel = _Arnoldi(source, g)
 
         @cache
         def mismatch(depth: float) -> float:
-            nonlocal vector  # Each search starts from the last one's answer.
-
-            def shifted(x: FloatArray) -> FloatArray:  # ARPACK cannot take a kernel that is zero.
-                return x + self._kernel(threshold - depth, three_body, x)
-
-            kernel = LinearOperator((vector.size, vector.size), shifted, dtype=float)
-            # "Largest" is not in size: a repulsive core gives large negative eigenvalues.
-            values, vectors = eigs(kernel, 1, which="LR", v0=vector, ncv=14, tol=1e-7)
-            vector = vectors[:, 0].real
-            return values[0].real - 2
+            return kernel.largest(1 / (self._threshold - depth - self._levels.ravel())) - 1
 
         step = 1 if mismatch(_DEPTHS[_FIRST_TRY]) > 0 else -1
         depths = _DEPTHS[_FIRST_TRY::step]
         for near, far in zip(depths, depths[1:], strict=False):
             if mismatch(near) * mismatch(far) <= 0:
                 depth = brentq(mismatch, near, far, xtol=1e-5)
-                return threshold - depth, vector.reshape(self._g.shape)
+                return self._threshold - depth, self._on_mesh(kernel.vector)
         raise ValueError(
             f"Three nucleons are not bound by between {_DEPTHS[0]:g} and {_DEPTHS[-1]:g} MeV more "
             "than two are. Check the force: it must be in MeV, and attractive where it is negative."

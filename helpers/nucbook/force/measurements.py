@@ -143,30 +143,50 @@ def checked(data: pd.DataFrame) -> pd.DataFrame:
 class Normalisations:
     """The factor Z by which each set is scaled: the one that makes its χ² least.
 
-    A set adds ((Z − 1)/norm_error)² to χ², as one more datum. Without an error Z is 1.
+    A set adds ((Z − 1)/norm_error)² to χ², as one more datum. Without an error Z is 1. All that
+    does not depend on the theory is worked out once, so that a fit is quick.
+
+    Parameters
+    ----------
+    data : pandas.DataFrame
+        Rows of `load_measurements`.
     """
 
     def __init__(self, data: pd.DataFrame) -> None:
         self.labels, first, sets = np.unique(data["set"], return_index=True, return_inverse=True)
         self.sets: IntArray = sets
-        self._values, errors = (
-            data["value"].to_numpy(float),
-            data["norm_error"].to_numpy(float)[first],
-        )
-        self.varies = errors > 0
-        #: 1/norm_error, or zero for a set whose normalisation is no datum.
-        self.stiffness = np.divide(
-            1, errors, np.zeros(errors.size), where=self.varies & (errors <= FLOATING)
-        )
+        self._values, self.errors = data["value"].to_numpy(float), data["error"].to_numpy(float)
+        widths = data["norm_error"].to_numpy(float)[first]
+        self.varies = widths > 0
+        is_datum = self.varies & (widths <= FLOATING)
+        # 1/norm_error, or zero for a set whose normalisation is no datum.
+        self.stiffness = np.divide(1, widths, np.zeros(widths.size), where=is_datum)
+        self._counted = np.append(np.ones(len(data), dtype=bool), self.stiffness > 0)
 
     def fit(
         self, theory: FloatArray, errors: FloatArray, stiffness: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
-        """The residuals of the points and then of every set, and Z for every set."""
+        # The residuals of the points and then of every set, and Z for every set.
         t, y = theory / errors, self._values / errors
         overlap, square = (np.bincount(self.sets, t * x) + stiffness**2 for x in (y, t))
         z = np.divide(overlap, square, np.ones(square.size), where=self.varies & (square > 0))
         return np.concatenate([z[self.sets] * t - y, (z - 1) * stiffness]), z
+
+    def residuals(self, theory: ArrayLike) -> FloatArray:
+        """The first result of `normalised_residuals`.
+
+        Parameters
+        ----------
+        theory : array_like
+            The prediction for each row.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
+        if np.shape(theory) != self.errors.shape:
+            raise ValueError(f"theory must hold one value for each of the {self.errors.size} rows.")
+        return self.fit(np.asarray(theory), self.errors, self.stiffness)[0][self._counted]
 
 
 def normalised_residuals(data: pd.DataFrame, theory: ArrayLike) -> tuple[FloatArray, pd.Series]:
@@ -187,12 +207,10 @@ def normalised_residuals(data: pd.DataFrame, theory: ArrayLike) -> tuple[FloatAr
     z : pandas.Series
         Z, by the number of the set.
     """
-    if np.shape(theory) != (len(data),):
-        raise ValueError(f"theory must hold one value for each of the {len(data)} rows.")
     norms = Normalisations(data)
-    residuals, z = norms.fit(np.asarray(theory), data["error"].to_numpy(float), norms.stiffness)
-    counted = np.append(np.ones(len(data), dtype=bool), norms.stiffness > 0)
-    return residuals[counted], pd.Series(z, norms.labels)
+    residuals = norms.residuals(theory)
+    _, z = norms.fit(np.asarray(theory), norms.errors, norms.stiffness)
+    return residuals, pd.Series(z, norms.labels)
 
 
 def is_simulated(data: pd.DataFrame) -> bool:

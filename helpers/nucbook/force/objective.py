@@ -151,7 +151,8 @@ class Objective:
                     every.t_matrix(pion.components(system, self._r)), len(solver.names)
                 )
             self._parts.append(_Part(system, rows.index.to_numpy(), solver, points))
-        self._norms, self._errors = Normalisations(self.data), self.data["error"].to_numpy()
+        self._systems = {"np", "pp", *(part.system for part in self._parts)}
+        self._norms = Normalisations(self.data)
         self.n_data = len(self.data) + np.count_nonzero(self._norms.stiffness)
         # What an error floor of 100% means: the value itself for a cross section, 0.5 for a spin
         # observable, 20 mb for a difference of cross sections, 20° for a phase, 2 fm for a length.
@@ -165,19 +166,27 @@ class Objective:
 
     def theory(self, force: Interaction) -> FloatArray:
         """The prediction for each row of the data."""
+        return self._theory(self._components(force))
+
+    def _components(self, force: Interaction) -> dict[str, FloatArray]:
+        return {system: force.components(system, self._r) for system in self._systems}
+
+    def _theory(self, components: dict[str, FloatArray]) -> FloatArray:
         values = np.empty(len(self.data))
         for part in self._parts:
-            t = part.solver.t_matrix(force.components(part.system, self._r))
-            values[part.rows] = part.points.values(t)
+            values[part.rows] = part.points.values(part.solver.t_matrix(components[part.system]))
         return values
 
     def report(self, force: Interaction, limit: float = NORM_LIMIT) -> tuple[float, int]:
         """χ² and the number of data, with each set floated whose normalisation exceeds `limit`."""
         theory, stiffness = self.theory(force), self._norms.stiffness
-        residuals, _ = self._norms.fit(theory, self._errors, stiffness)
+        residuals, _ = self._norms.fit(theory, self._norms.errors, stiffness)
         stiffness = np.where(residuals[theory.size :] ** 2 > limit, 0, stiffness)
-        residuals, _ = self._norms.fit(theory, self._errors, stiffness)
+        residuals, _ = self._norms.fit(theory, self._norms.errors, stiffness)
         return float(residuals @ residuals), theory.size + int(np.count_nonzero(stiffness))
+
+    def _errors(self, floor: float) -> FloatArray:
+        return np.sqrt(self._norms.errors**2 + (floor * self._scales) ** 2)
 
     def _wells(self, components: FloatArray) -> tuple[FloatArray, FloatArray, IntArray]:
         """Each guarded wave's residual, its slope by V at the worst point, and that point."""
@@ -193,20 +202,19 @@ class Objective:
 
     def residuals(self, force: Interaction, floor: float = 0.0) -> FloatArray:
         """Those of the points, the sets and the penalties, with an error `floor` such as 0.1."""
-        errors = np.sqrt(self._errors**2 + (floor * self._scales) ** 2)
-        data, _ = self._norms.fit(self.theory(force), errors, self._norms.stiffness)
-        components = force.components("np", self._r)
-        prior = (_independent(components, force.components("pp", self._r)) * self._prior).ravel()
-        return np.concatenate([data, prior, self._wells(components)[0]])
+        errors = self._errors(floor)
+        components = self._components(force)
+        data, _ = self._norms.fit(self._theory(components), errors, self._norms.stiffness)
+        prior = _independent(components["np"], components["pp"]) * self._prior
+        return np.concatenate([data, prior.ravel(), self._wells(components["np"])[0]])
 
     def jacobian(
         self, force: Interaction, floor: float = 0.0, terms: Sequence[OperatorTerm] | None = None
     ) -> FloatArray:
         """Their derivatives by the strengths of `terms` (by default its own), and its `free`."""
         terms = force.terms if terms is None else terms
-        systems = {"np", "pp", *(part.system for part in self._parts)}
-        components = {system: force.components(system, self._r) for system in systems}
-        slopes = {system: force.slopes(system, self._r, terms) for system in systems}
+        components = self._components(force)
+        slopes = {system: force.slopes(system, self._r, terms) for system in self._systems}
         n, norms = len(self.data), self._norms
         first_penalty = n + norms.varies.size
         theory = np.empty(n)
@@ -217,12 +225,13 @@ class Objective:
             jacobian[part.rows] = part.solver.jacobian(
                 here, slopes[part.system], gradient, part.points.energy
             )
-        errors = np.sqrt(self._errors**2 + (floor * self._scales) ** 2)
+        errors = self._errors(floor)
         _, z = norms.fit(theory, errors, norms.stiffness)
         along_z = np.append(theory / errors * norms.varies[norms.sets], norms.stiffness)
-        _project(
-            jacobian, z[norms.sets] / errors, along_z, np.append(norms.sets, np.arange(z.size))
-        )
+        sets = np.append(norms.sets, np.arange(z.size))
+        along_z /= np.sqrt(np.bincount(sets, along_z**2) + 1e-300)[sets]
+        overlaps = np.zeros((z.size, jacobian.shape[1]))
+        _project(jacobian, z[norms.sets] / errors, along_z, sets, overlaps)
         prior = _independent(slopes["np"], slopes["pp"]) * self._prior
         jacobian[first_penalty : -_BARRIERS.size] = prior.reshape(len(prior), -1).T
         wells, steepness, worst = self._wells(components["np"])
@@ -311,18 +320,21 @@ class Objective:
 
 @compiled("contract")
 def _project(
-    jacobian: FloatArray, factors: FloatArray, along_z: FloatArray, sets: IntArray
+    jacobian: FloatArray,
+    factors: FloatArray,
+    along_z: FloatArray,
+    sets: IntArray,
+    overlaps: FloatArray,
 ) -> None:
-    """Scale the points' rows by `factors`, and remove what refitting each set's Z would undo."""
-    count, columns = sets.max() + 1, jacobian.shape[1]
-    overlaps, squares = np.zeros((count, columns)), np.full(count, 1e-300)
+    """Scale the points' rows by `factors`, and remove what refitting each set's Z would undo.
+
+    `along_z` has length 1 within each set. `overlaps`, zero at first, has a row for each.
+    """
+    columns = jacobian.shape[1]
     for i in range(factors.size):
         for j in range(columns):
             jacobian[i, j] *= factors[i]
             overlaps[sets[i], j] += along_z[i] * jacobian[i, j]
     for i in range(sets.size):
-        squares[sets[i]] += along_z[i] ** 2
-    for i in range(sets.size):
-        share = along_z[i] / squares[sets[i]]
         for j in range(columns):
-            jacobian[i, j] -= share * overlaps[sets[i], j]
+            jacobian[i, j] -= along_z[i] * overlaps[sets[i], j]

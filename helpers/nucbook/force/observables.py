@@ -89,6 +89,7 @@ def _clebsch_gordan(ell: int, s: int, j: int, m: int) -> float:
 
 def _angular_functions(system: str, theta: FloatArray) -> FloatArray:
     """What t/k of each wave adds to a, b, c, d and e/i: an array (angles, waves, 5)."""
+    theta, repeats = np.unique(theta, return_inverse=True)
     cos, sin = np.cos(theta), np.sin(theta)
     legendre = lpmv(np.arange(3)[:, None, None], np.arange(J_MAX + 2)[:, None], cos)
 
@@ -122,7 +123,7 @@ def _angular_functions(system: str, theta: FloatArray) -> FloatArray:
             a, b = (m11 + m00 - m1m) / 2, (m11 + m1m) / 2
             d = cos * (m00 + m1m - m11) / 2 - sin * (m10 + m01) / np.sqrt(2)
             columns.append(np.array([a, b, b, d, (m10 - m01) / np.sqrt(2)]))
-    return np.transpose(columns, (2, 0, 1))
+    return np.ascontiguousarray(np.transpose(columns, (2, 0, 1)))[repeats]
 
 
 @compiled("contract")
@@ -138,7 +139,8 @@ def _sum_waves(angular: FloatArray, t: ComplexArray, energy: IntArray) -> Comple
             c += complex(f[2] * x.real, f[2] * x.imag)
             d += complex(f[3] * x.real, f[3] * x.imag)
             e += complex(-f[4] * x.imag, f[4] * x.real)
-        amplitudes[point] = a, b, c, d, e
+        for i, total in enumerate((a, b, c, d, e)):
+            amplitudes[point, i] = total
     return amplitudes
 
 
@@ -147,13 +149,13 @@ def _sum_products(
     amplitudes: ComplexArray, letters: IntArray, factors: ComplexArray, is_ratio: np.ndarray
 ) -> tuple[FloatArray, ComplexArray]:
     """The observables, and slopes such that each changes by Re Σ slope × δ(amplitude)."""
-    values, slopes = np.zeros(len(factors)), np.zeros((len(factors), 6), dtype=np.complex128)
-    x = np.ones(6, dtype=np.complex128)
+    values, slopes = np.empty(len(factors)), np.empty((len(factors), 6), dtype=np.complex128)
+    x = np.empty(6, dtype=np.complex128)
     for point in range(len(factors)):
-        sigma = 0.0
+        values[point], sigma, x[5], slopes[point, 5] = 0.0, 0.0, 1.0, 0.0
         for i in range(5):
-            x[i] = amplitudes[point, i]
-            sigma += (x[i].real ** 2 + x[i].imag ** 2) / 2
+            x[i], slopes[point, i] = amplitudes[point, i], 0.0
+            sigma += (x[i].real * x[i].real + x[i].imag * x[i].imag) / 2
         for n in range(_MAX_PRODUCTS):
             i, j, factor = letters[point, n, 0], letters[point, n, 1], factors[point, n]
             values[point] += (factor * x[i].conjugate() * x[j]).real
@@ -254,11 +256,12 @@ class Observables:
             )
         energies = checked_energies(system, np.where(names == "asl", THRESHOLD, energies))
         self._system, self._shape = system, arrays[0].shape
+        self._places = {name: i for i, name in enumerate(wave_names(system))}
         self.energies, self.energy = np.unique(energies, return_inverse=True)
         k, angle = wave_number(system, self.energies), np.radians(np.where(forward, 0, degrees))
 
         full = electromagnetic == "full"
-        self._angular = np.ascontiguousarray(_angular_functions(system, angle))
+        self._angular = _angular_functions(system, angle)
         # Like nucleons reach the detector in two ways, which doubles each allowed wave.
         self._scale = (
             np.full((k.size, self._angular.shape[1]), 1 + bool(pair(system).identical), complex)
@@ -287,16 +290,19 @@ class Observables:
         )
 
     def _t(self, phases: Mapping[str, ArrayLike]) -> ComplexArray:
-        names = wave_names(self._system)
-        table = np.zeros((self.energies.size, len(names)))
+        table = np.zeros((len(self._places), self.energies.size))
         for wave, degrees in phases.items():
-            name = wave if wave in names else find_wave(self._system, wave)[0]
-            if np.size(degrees) not in (1, len(table)) or not np.isfinite(degrees).all():
-                raise ValueError(
-                    f"{name} needs one finite phase, or one for each of {len(table)} energies."
-                )
-            table[:, names.index(name)] = np.radians(degrees)
-        return t_from_phases(self._system, table)
+            row = self._places[wave if wave in self._places else find_wave(self._system, wave)[0]]
+            try:
+                table[row] = degrees
+            except ValueError:
+                table[row] = np.nan
+        if not np.isfinite(table).all():
+            name = wave_names(self._system)[np.isfinite(table).all(axis=1).argmin()]
+            raise ValueError(
+                f"{name} needs one finite phase, or one for each of {self.energies.size} energies."
+            )
+        return t_from_phases(self._system, np.radians(table.T, order="C"))
 
     def amplitudes(self, phases: Mapping[str, ArrayLike]) -> ComplexArray:
         """The Saclay amplitudes a, b, c, d and e in fm, along the last axis; see `from_phases`."""

@@ -1,7 +1,5 @@
-"""The search for the whole force: add, swap and drop terms, ranked by MISR's projection."""
+"""The search for the whole force: grow it from a rough start, prune it, and refit it."""
 
-import functools
-import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,18 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nucbook.arrays import FloatArray
 from nucbook.force.measurements import provenance
 from nucbook.force.model import Force
 from nucbook.force.objective import J_SOLVED, Objective
 from nucbook.force.solver import Solver, bar_phases
-from nucbook.force.terms import CONSTANTS, OPERATOR_WEIGHTS, SCOPES, SHAPES, OperatorTerm, weights
-from nucbook.force.waves import J_MAX, OPERATORS, SECTORS
+from nucbook.force.terms import CONSTANTS, OperatorTerm
+from nucbook.force.walk import Walk, has_deep_state
+from nucbook.force.waves import J_MAX
 from nucbook.scattering.fitting.fit import PoorFitWarning
 from nucbook.scattering.potentials import PION_COUPLING
-from nucbook.symbolic.expression.trees import feature
-from nucbook.symbolic.search.problem import Problem
-from nucbook.symbolic.search.task import Task, ranking
 from nucbook.threads import on_one_thread
 
 #: The fewest and the most parameters that a search can be asked for.
@@ -29,64 +24,10 @@ MIN_PARAMETERS, MAX_PARAMETERS = 8, 60
 # A rough force must not be steered by a few very precise data, so all errors start with a floor.
 # The next is taken once χ² per datum is below 3, and in any case from 12 terms on.
 _FLOORS, _ROUGH_FIT, _ROUGH_TERMS = (0.1, 0.05, 0.025, 0.0125), 3, 12
-_TRIES, _SWAP_TRIES = 3, 8  # How many of the most promising moves get a real fit.
-_GAIN = 1e-4  # The share of χ² that a swap or a round of a trial fit must gain.
-_SHORTLIST = 40  # Swaps of each kind that are considered.
-# A move must gain this share of χ² if it changes V by as much as the prior's sizes, since the
-# linear model is not to be trusted so far.
-_TRUST = 1e-3
 _LOST = 1.03  # Pruning that is this much worse than growth was goes on from the grown force.
-_HOPELESS = 10  # No sound move raises χ² by this factor.
-_DEEP, _DEEP_J = -15.0, 4  # A state below this energy in MeV is spurious; we look up to this J.
 _STARTS = 3  # Searches, each from another core, until one ends with no spurious state.
 _STUCK = 10  # χ² per datum above which a refit has not found the minimum.
 _POOR = 2  # χ² per datum above which `fit_force` warns.
-
-
-def _signature(term: OperatorTerm) -> FloatArray:
-    """What a term does to np and to pp, apart from its shape."""
-    return np.ravel([weights(system, term.operator, term.scope) for system in ("np", "pp")])
-
-
-@functools.cache
-def candidate_terms() -> tuple[OperatorTerm, ...]:
-    """All the different terms that the search chooses from.
-
-    Returns
-    -------
-    tuple of OperatorTerm
-        Each with strength zero.
-    """
-    different: dict[tuple, OperatorTerm] = {}
-    for operator, scope in itertools.product(OPERATOR_WEIGHTS, SCOPES):
-        if scope.startswith("np") and operator != "central":
-            continue
-        if operator not in OPERATORS and not scope.startswith("triplet-"):
-            continue
-        term = OperatorTerm(operator, scope, "")
-        if (factors := _signature(term)).any():
-            different.setdefault(tuple(factors / factors[factors != 0][0]), term)
-    return tuple(term._replace(shape=shape) for term in different.values() for shape in SHAPES)
-
-
-@functools.cache
-def _basis() -> tuple[list[OperatorTerm], FloatArray]:
-    """The candidates that act in one sector, and the matrix that makes all candidates of them."""
-    terms = candidate_terms()
-    basis = [t for t in terms if t.operator in OPERATORS and t.scope.removeprefix("np ") in SECTORS]
-    known, wanted = (
-        np.array([np.kron(_signature(t), np.equal(SHAPES, t.shape)) for t in group]).T
-        for group in (basis, terms)
-    )
-    return basis, np.linalg.lstsq(known, wanted)[0].round(9)
-
-
-def _indices(force: Force) -> list[int]:
-    """Where the terms of a force stand among the candidates."""
-    bare = [term._replace(strength=0.0) for term in force.terms]
-    if not set(bare) <= set(candidate_terms()):
-        raise ValueError("This force has terms that are not among `candidate_terms`.")
-    return [candidate_terms().index(term) for term in bare]
 
 
 def starting_force(
@@ -120,161 +61,6 @@ def starting_force(
     return Force(tuple(terms), radius=radius, coupling=coupling)
 
 
-def _has_deep_state(force: Force) -> bool:
-    """One more deep state adds 180° to a phase, which no measurement can see."""
-    return bool(force.bound_states("np", _DEEP_J, _DEEP) or force.bound_states("nn", 0, _DEEP))
-
-
-def _lowest(scores: FloatArray) -> list[tuple[int, int]]:
-    """The rows and columns of the lowest finite entries of a matrix."""
-    best = np.argpartition(scores, _SHORTLIST, axis=None)[:_SHORTLIST].tolist()
-    return [divmod(i, scores.shape[1]) for i in best if np.isfinite(scores.flat[i])]
-
-
-class _Linearised:
-    """Near a force, the residuals are linear in all strengths: a problem that MISR can rank."""
-
-    def __init__(self, objective: Objective, force: Force, floor: float) -> None:
-        basis, mixtures = _basis()
-        jacobian = objective.jacobian(force, floor, basis)
-        both = np.column_stack([jacobian, objective.residuals(force, floor)])
-        # Least squares needs only the products of these columns, so a square root of the matrix
-        # of products stands in for them, with a hundred rows in place of thousands.
-        products = both.T @ both
-        products[:-1, :-1] += _TRUST * products[-1, -1] * objective.step_size(force, jacobian)
-        lengths = np.sqrt(products.diagonal()) + 1e-100
-        values, axes = np.linalg.eigh(products / lengths / lengths[:, None])
-        short = np.sqrt(np.maximum(values, 0))[:, None] * axes.T * lengths
-        self._force, self._count = force, len(candidate_terms())
-        columns = np.hstack([short[:, : len(basis)] @ mixtures, short[:, len(basis) : -1]])
-        self.held = _indices(force)
-        self._constants = list(range(self._count, columns.shape[1]))
-        self._residuals = short[:, -1]
-        target = columns[:, self.held + self._constants] @ force.parameters - self._residuals
-        self._problem = Problem.build(columns, target, np.zeros(len(target)), [], columns[:0])
-
-    def _task(self, held: Sequence[int]) -> Task:
-        return Task(self._problem, [feature(i) for i in [*held, *self._constants]])
-
-    def _scores(self, held: Sequence[int]) -> FloatArray:
-        """The logarithm of the loss with each candidate added; infinite if it is nothing new."""
-        task, (_, mixtures) = self._task(held), _basis()
-        scores = task.fitness(task.project(self._problem.columns[: self._count]))
-        inside = np.linalg.qr(mixtures[:, held])[0].T @ mixtures
-        scores[np.isclose((inside**2).sum(axis=0), (mixtures**2).sum(axis=0))] = np.inf
-        scores[self.held] = np.inf
-        return scores
-
-    def _without(self) -> list[list[int]]:
-        return [[i for i in self.held if i != dropped] for dropped in self.held]
-
-    def additions(self) -> list[list[int]]:
-        """Sets of candidates with one more, the most promising first."""
-        return [[*self.held, new] for new in ranking(self._scores(self.held))[:_TRIES]]
-
-    def removals(self) -> list[list[int]]:
-        """Likewise with one fewer."""
-        return sorted(self._without(), key=lambda kept: self._task(kept).loss)[:_TRIES]
-
-    def swaps(self) -> list[list[int]]:
-        """Likewise with one or two replaced, as long as that promises a gain."""
-        task, rests = self._task(self.held), self._without()
-        scores = np.array([self._scores(kept) for kept in rests])
-        moves = [(np.exp(scores[rest, new]), [*rests[rest], new]) for rest, new in _lowest(scores)]
-        # Two terms may help together where neither does alone, as a well and its core do.
-        unused = np.flatnonzero(np.isfinite(self._scores(self.held)))
-        for pair in _lowest(task.pair_fitness(self._problem.columns[unused])):
-            moves.append(self._making_room(unused[list(pair)].tolist()))
-        return [chosen for loss, chosen in sorted(moves) if loss < task.loss * (1 - _GAIN)]
-
-    def _making_room(self, new: list[int]) -> tuple[float, list[int]]:
-        """The loss and the set that result when `new` replace the terms that are missed least."""
-        chosen, mixtures = [*self.held, *new], _basis()[1]
-        if np.linalg.matrix_rank(mixtures[:, chosen]) < len(chosen):
-            return np.inf, chosen
-        columns = self._problem.columns[chosen + self._constants]
-        root = np.asarray(np.linalg.qr(np.vstack([columns, self._problem.target]).T, mode="r"))
-        inverse, loss = np.linalg.inv(root[:-1, :-1]), root[-1, -1] ** 2
-        values, covariance = inverse @ root[:-1, -1], inverse @ inverse.T
-        kept = list(range(len(self.held)))
-        for _ in new:
-            # To force a parameter to zero costs its square over its variance, and moves the rest.
-            i = kept.pop(np.argmin(values[kept] ** 2 / covariance.diagonal()[kept]))
-            loss, shift = loss + values[i] ** 2 / covariance[i, i], covariance[i] / covariance[i, i]
-            values, covariance = (
-                values - values[i] * shift,
-                covariance - np.outer(covariance[i], shift),
-            )
-        return loss, [chosen[i] for i in kept] + new
-
-    def guess(self, chosen: list[int]) -> Force:
-        """A force of these candidates from which to start a fit."""
-        columns, now = self._problem.columns, self._force.parameters[: len(self.held)]
-        if chosen[:-1] == self.held:
-            strengths = np.append(now, 0)
-        else:  # Imitate the present force. Its constants, on which V depends steeply, stay.
-            scaled = columns[chosen].T / (lengths := np.linalg.norm(columns[chosen], axis=1))
-            strengths = (
-                np.linalg.lstsq(scaled, now @ columns[self.held] - self._residuals)[0] / lengths
-            )
-        terms = (candidate_terms()[i] for i in chosen)
-        return replace(
-            self._force,
-            terms=tuple(
-                t._replace(strength=float(x)) for t, x in zip(terms, strengths, strict=True)
-            ),
-        )
-
-
-class _Walk:
-    """A force that changes one term at a time."""
-
-    def __init__(self, objective: Objective, force: Force, floor: float) -> None:
-        self._objective = objective
-        self.restart(force, floor)
-
-    def restart(self, force: Force, floor: float) -> None:
-        self._floor, self._tried = floor, set[frozenset]()
-        self._move_to(*self._objective.minimise(force, floor))
-
-    def _move_to(self, force: Force, loss: float) -> None:
-        self.force, self.loss = force, loss
-        self._linear = _Linearised(self._objective, force, self._floor)
-
-    def _fit(self, chosen: list[int], rival: float) -> tuple[Force, float]:
-        self._tried.add(frozenset(chosen))
-        start = self._linear.guess(chosen)
-        force, loss = self._objective.minimise(start, self._floor, _GAIN * self.loss, rival)
-        if loss < rival and _has_deep_state(force):
-            loss *= _HOPELESS
-        return force, loss
-
-    def _best_of(self, moves: list[list[int]]) -> None:
-        best = self._fit(moves[0], _HOPELESS * self.loss)
-        for chosen in moves[1:]:
-            best = min(best, self._fit(chosen, best[1]), key=lambda fit: fit[1])
-        self._move_to(*best)
-        while self._swap():
-            pass
-
-    def _swap(self) -> bool:
-        untried = (move for move in self._linear.swaps() if frozenset(move) not in self._tried)
-        for chosen in itertools.islice(untried, _SWAP_TRIES):
-            force, loss = self._fit(chosen, self.loss)
-            if loss < self.loss * (1 - _GAIN):
-                self._move_to(force, loss)
-                return True
-        return False
-
-    def grow(self) -> None:
-        """Add the best term, then swap terms while that helps."""
-        self._best_of(self._linear.additions())
-
-    def prune(self) -> None:
-        """Drop the term that is missed least, then swap likewise."""
-        self._best_of(self._linear.removals())
-
-
 def _search(data: pd.DataFrame, smallest: int, largest: int, start: Force) -> dict[int, Force]:
     objective = Objective(data, start, refinement=1)
     if objective.n_data <= 2 * largest:
@@ -282,7 +68,7 @@ def _search(data: pd.DataFrame, smallest: int, largest: int, start: Force) -> di
             f"{objective.n_data} data are too few to choose {largest} parameters from. Give over "
             "two data for each, or lower `largest`."
         )
-    walk = _Walk(objective, start, _FLOORS[0])
+    walk = Walk(objective, start, _FLOORS[0])
     for floor in _FLOORS:
         walk.restart(walk.force, floor)
         while walk.loss > _ROUGH_FIT * objective.n_data:
@@ -356,7 +142,7 @@ def search_forces(
     for _ in range(_STARTS):
         start = starting_force(rng.uniform(1500, 2500), rng.uniform(0.6, 0.8), coupling)
         forces = on_one_thread(_search, data, int(smallest), int(largest), start)
-        if not any(map(_has_deep_state, forces.values())):
+        if not any(map(has_deep_state, forces.values())):
             break
     return forces
 
@@ -441,25 +227,3 @@ def refit_force(force: Force, data: pd.DataFrame, free: Sequence[str] | None = N
         message = f"The refit is stuck at χ² per datum {chi2:.3g}, so its errors mean nothing."
         warnings.warn(f"{message} Start nearer to the data.", PoorFitWarning, stacklevel=2)
     return fitted
-
-
-def unselected_force(force: Force) -> Force:
-    """The same potential, written with all 120 independent terms, so that a refit chooses none.
-
-    The constants of the shapes are still those of `force`, and carry a trace of its assumptions.
-
-    Parameters
-    ----------
-    force : Force
-        Made of `candidate_terms`.
-
-    Returns
-    -------
-    Force
-        Without a covariance.
-    """
-    basis, mixtures = _basis()
-    held = _indices(force)
-    strengths = mixtures[:, held] @ force.parameters[: len(held)]
-    terms = tuple(t._replace(strength=float(x)) for t, x in zip(basis, strengths, strict=True))
-    return replace(force, terms=terms, covariance=None)

@@ -4,6 +4,7 @@ The wave is written ψ = F A + G B, where F and G solve the equation without the
 Each point of the mesh changes A and B a little, and at the end t = (S − 1)/2i = B (A − iB)⁻¹.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,7 @@ def mesh(refinement: int) -> tuple[FloatArray, FloatArray]:
 @compiled()
 def _reciprocal(z: complex) -> complex:
     """1/z, but NaN in place of an exception: a wild trial step must not end a fit."""
-    square = z.real**2 + z.imag**2
+    square = z.real * z.real + z.imag * z.imag
     return complex(z.real / square, -z.imag / square)
 
 
@@ -49,21 +50,25 @@ def _single(
 ) -> ComplexArray:
     """t of uncoupled waves. Unless `kernel` is empty, it receives δt/δU at each point."""
     t = np.empty((k.size, len(ells), 1), dtype=np.complex128)
-    psi = np.empty(h.size)
+    psi, a, b = np.empty((h.size, k.size)), np.empty(k.size), np.empty(k.size)
     for c in range(len(ells)):
+        f, g = waves[0, ells[c, 0]], waves[1, ells[c, 0]]
         for e in range(k.size):
-            f, g, a, b = waves[0, e, ells[c, 0]], waves[1, e, ells[c, 0]], 1.0, 0.0
-            for i in range(h.size):
-                # The factor mends the trapezium rule at the kink of the Green function.
-                psi[i] = (1 + h[i] ** 2 * u[c, 0, i] / 12) * (f[i] * a + g[i] * b)
-                source = h[i] * u[c, 0, i] / k[e] * psi[i]
-                a, b = a + g[i] * source, b - f[i] * source
-            inverse = _reciprocal(complex(a, -b))
-            t[e, c, 0] = b * inverse
-            factor = -(inverse**2) / k[e]
+            a[e], b[e] = 1.0, 0.0
+        for i in range(h.size):
+            # The factor mends the trapezium rule at the kink of the Green function.
+            kink, kick = 1 + h[i] * h[i] * u[c, 0, i] / 12, h[i] * u[c, 0, i]
+            for e in range(k.size):  # Innermost, so that several are solved in one instruction.
+                x = kink * (f[i, e] * a[e] + g[i, e] * b[e])
+                psi[i, e], source = x, kick / k[e] * x
+                a[e], b[e] = a[e] + g[i, e] * source, b[e] - f[i, e] * source
+        for e in range(k.size):
+            inverse = _reciprocal(complex(a[e], -b[e]))
+            t[e, c, 0] = b[e] * inverse
+            factor = -inverse * inverse * (1 / k[e])
             for i in range(kernel.shape[-1]):
-                kernel[c, 0, e, 0, 0, i] = factor.real * h[i] * psi[i] ** 2
-                kernel[c, 1, e, 0, 0, i] = factor.imag * h[i] * psi[i] ** 2
+                kernel[c, 0, e, 0, 0, i] = factor.real * h[i] * psi[i, e] * psi[i, e]
+                kernel[c, 1, e, 0, 0, i] = factor.imag * h[i] * psi[i, e] * psi[i, e]
     return t
 
 
@@ -78,47 +83,41 @@ def _coupled(
 ) -> ComplexArray:
     """The same for pairs of coupled waves, where ψ, A and B are 2 × 2 matrices."""
     t = np.empty((k.size, len(ells), 3), dtype=np.complex128)
-    psi, a, b = np.empty((2, 2, h.size)), np.empty((2, 2)), np.empty((2, 2))
+    psi = np.empty((2, 2, h.size, k.size))
+    a0, a1 = np.empty((2, k.size)), np.empty((2, k.size))  # The two rows of A, and those of B.
+    b0, b1 = np.empty((2, k.size)), np.empty((2, k.size))
     for c in range(len(ells)):
-        for e in range(k.size):
-            f0, f1 = waves[0, e, ells[c, 0]], waves[0, e, ells[c, 1]]
-            g0, g1 = waves[1, e, ells[c, 0]], waves[1, e, ells[c, 1]]
-            for n in range(2):  # Each column is a solution of its own.
-                a0, a1, b0, b1 = 1.0 - n, 1.0 * n, 0.0, 0.0
-                for i in range(h.size):
-                    u0, u1, mix, kink = u[c, 0, i], u[c, 1, i], u[c, 2, i], h[i] ** 2 / 12
-                    x, y = f0[i] * a0 + g0[i] * b0, f1[i] * a1 + g1[i] * b1
+        f0, f1 = waves[0, ells[c, 0]], waves[0, ells[c, 1]]
+        g0, g1 = waves[1, ells[c, 0]], waves[1, ells[c, 1]]
+        for n in range(2):  # Each column is a solution of its own.
+            for e in range(k.size):
+                a0[n, e], a1[n, e], b0[n, e], b1[n, e] = 1.0 - n, 1.0 * n, 0.0, 0.0
+            for i in range(h.size):
+                u0, u1, mix, kink = u[c, 0, i], u[c, 1, i], u[c, 2, i], h[i] * h[i] / 12
+                for e in range(k.size):
+                    x = f0[i, e] * a0[n, e] + g0[i, e] * b0[n, e]
+                    y = f1[i, e] * a1[n, e] + g1[i, e] * b1[n, e]
                     x, y = x + kink * (u0 * x + mix * y), y + kink * (mix * x + u1 * y)
-                    psi[0, n, i], psi[1, n, i] = x, y
+                    psi[0, n, i, e], psi[1, n, i, e] = x, y
                     s0, s1 = h[i] / k[e] * (u0 * x + mix * y), h[i] / k[e] * (mix * x + u1 * y)
-                    a0, a1 = a0 + g0[i] * s0, a1 + g1[i] * s1
-                    b0, b1 = b0 - f0[i] * s0, b1 - f1[i] * s1
-                a[0, n], a[1, n], b[0, n], b[1, n] = a0, a1, b0, b1
-            m00, m01 = complex(a[0, 0], -b[0, 0]), complex(a[0, 1], -b[0, 1])
-            m10, m11 = complex(a[1, 0], -b[1, 0]), complex(a[1, 1], -b[1, 1])
+                    a0[n, e], a1[n, e] = a0[n, e] + g0[i, e] * s0, a1[n, e] + g1[i, e] * s1
+                    b0[n, e], b1[n, e] = b0[n, e] - f0[i, e] * s0, b1[n, e] - f1[i, e] * s1
+        for e in range(k.size):
+            m00, m01 = complex(a0[0, e], -b0[0, e]), complex(a0[1, e], -b0[1, e])
+            m10, m11 = complex(a1[0, e], -b1[0, e]), complex(a1[1, e], -b1[1, e])
             scale = _reciprocal(m00 * m11 - m01 * m10)
             n00, n01, n10, n11 = m11 * scale, -m01 * scale, -m10 * scale, m00 * scale
-            t[e, c, 0] = b[0, 0] * n00 + b[0, 1] * n10
-            t[e, c, 1] = b[1, 0] * n01 + b[1, 1] * n11
-            t[e, c, 2] = b[0, 0] * n01 + b[0, 1] * n11
+            t[e, c, 0] = b0[0, e] * n00 + b0[1, e] * n10
+            t[e, c, 1] = b1[0, e] * n01 + b1[1, e] * n11
+            t[e, c, 2] = b0[0, e] * n01 + b0[1, e] * n11
             for i in range(kernel.shape[-1]):
                 # δt = −Σ h Ψᵀ δU Ψ/k, with Ψ = ψ (A − iB)⁻¹ = [[p, q], [v, w]].
-                x, y = psi[0, 0, i], psi[0, 1, i]
+                x, y = psi[0, 0, i, e], psi[0, 1, i, e]
                 p, q = x * n00 + y * n10, x * n01 + y * n11
-                x, y = psi[1, 0, i], psi[1, 1, i]
+                x, y = psi[1, 0, i, e], psi[1, 1, i, e]
                 v, w = x * n00 + y * n10, x * n01 + y * n11
-                products = (
-                    p * p,
-                    v * v,
-                    2 * p * v,
-                    q * q,
-                    w * w,
-                    2 * q * w,
-                    p * q,
-                    v * w,
-                    p * w + v * q,
-                )
-                weight = -h[i] / k[e]
+                lower, upper = (p * p, v * v, 2 * p * v), (q * q, w * w, 2 * q * w)
+                products, weight = lower + upper + (p * q, v * w, p * w + v * q), -h[i] / k[e]
                 for n in range(9):
                     kernel[c, 0, e, n // 3, n % 3, i] = weight * products[n].real
                     kernel[c, 1, e, n // 3, n % 3, i] = weight * products[n].imag
@@ -165,7 +164,8 @@ class Solver:
         self._k, self._carry = wave_number(system, e_lab), None
         if interpolate and e_lab.size > _NODES:
             self._k, self._carry = _interpolation(system, self._k)
-        self._waves = outer_waves(system, j_max + 1, self._k, self.r)
+        waves = outer_waves(system, j_max + 1, self._k, self.r)
+        self._waves = np.ascontiguousarray(waves.transpose(0, 2, 3, 1))  # F or G, ℓ, r, energy
         self.names = wave_names(system, j_max)
         members: dict[tuple[int, int], list] = {}
         for channel in channels(system, j_max):
@@ -215,15 +215,16 @@ class Solver:
             changes = slopes[acting, group.sector].transpose(1, 2, 0).reshape(5, -1)
             du = (group.operators.reshape(-1, 5) @ changes).reshape(count, -1, acting.size)
             dt = kernel.reshape(count, -1, n * self.r.size) @ du
-            dt = dt.reshape(count, 2, self._k.size, -1).transpose(1, 2, 0, 3)
+            dt = dt.reshape(count, 2, self._k.size, n, -1).transpose(1, 2, 4, 0, 3)
             dt = np.ascontiguousarray(dt).reshape(2, self._k.size, -1)
             if self._carry is not None:
                 dt = self._carry @ dt
+            dt = dt.reshape(2, -1, acting.size, group.places.size)
             _chain(jacobian, gradient, energy, group.places, acting, dt)
         return jacobian
 
 
-@compiled("contract")
+@compiled("contract", "reassoc")
 def _chain(
     jacobian: FloatArray,
     gradient: ComplexArray,
@@ -233,17 +234,17 @@ def _chain(
     dt: FloatArray,
 ) -> None:
     """Add the chain rule's sum over the waves at `places`, for the parameters `acting`."""
-    n = acting.size
-    row = np.empty(n)
+    real, imaginary = np.empty(places.size), np.empty(places.size)
     for point in range(len(gradient)):
-        row[:] = 0
-        for i, place in enumerate(places):
-            slope = gradient[point, place]
-            real, imaginary = dt[0, energy[point], i * n :], dt[1, energy[point], i * n :]
-            for j in range(n):
-                row[j] += slope.real * real[j] - slope.imag * imaginary[j]
-        for j in range(n):
-            jacobian[point, acting[j]] += row[j]
+        e = energy[point]
+        for i in range(places.size):
+            slope = gradient[point, places[i]]
+            real[i], imaginary[i] = slope.real, slope.imag
+        for j in range(acting.size):
+            total = 0.0
+            for i in range(places.size):
+                total += real[i] * dt[0, e, j, i] - imaginary[i] * dt[1, e, j, i]
+            jacobian[point, acting[j]] += total
 
 
 def bar_phases(system: str, j_max: int, t: ComplexArray, e_lab: FloatArray) -> FloatArray:
@@ -274,6 +275,7 @@ def t_from_phases(system: str, phases: FloatArray) -> ComplexArray:
     return t
 
 
+@functools.cache
 def mixing_places(system: str, j_max: int = J_MAX) -> IntArray:
     """Where the mixing angles stand in `wave_names`: each after the two waves that it mixes."""
     return np.flatnonzero([name[0] == "E" for name in wave_names(system, j_max)])

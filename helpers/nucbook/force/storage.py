@@ -7,7 +7,6 @@ import numpy as np
 from nucbook.force.argonne import Argonne
 from nucbook.force.measurements import load_measurements
 from nucbook.force.model import FORMAT, Force
-from nucbook.force.search import fit_force
 from nucbook.force.terms import CONSTANTS, OperatorTerm
 from nucbook.io.storage import Content
 from nucbook.paths import DATA
@@ -78,6 +77,8 @@ def load_force(path: str | Path | None = None, *, seed: int = 0) -> Force:
 
 def refit_forces(folder: Path) -> None:
     """Search the Granada database again, and write what ``data/forces`` holds to a new folder."""
+    from nucbook.force.search import fit_force  # Loading a force needs none of the search.
+
     data = load_measurements()
     folder.mkdir()
     forces = [fit_force(data, random_state=seed) for seed in SEEDS]

@@ -10,7 +10,12 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.force.waves import OPERATORS, SECTORS, Channel, find_wave, pair
-from nucbook.scattering.potentials import CHARGED_PION, NEUTRAL_PION, PION_COUPLING
+from nucbook.scattering.potentials import (
+    CHARGED_PION,
+    NEUTRAL_PION,
+    PION_COUPLING,
+    one_pion_exchange,
+)
 from nucbook.scattering.systems import HBAR_C
 
 #: Each operator as a sum of the five `OPERATORS`.
@@ -103,30 +108,27 @@ class Interaction:
         terms = tuple(OperatorTerm(*t[:3], x) for t, x in zip(self.terms, numbers[:n], strict=True))
         return replace(self, terms=terms, **dict(zip(self.free, numbers[n:], strict=True)))
 
-    def _yukawas(self, mass: float, r: FloatArray) -> FloatArray:
-        """Y and T of Wiringa et al., Phys. Rev. C 51, 38 (1995), with their cutoff."""
-        x, cut = mass / HBAR_C * r, -np.expm1(-self.cutoff * r**2)
-        y = cut * np.exp(-x) / x
-        return np.array([y, (1 + 3 / x + 3 / x**2) * y * cut])
+    def _cut(self, r: FloatArray) -> FloatArray:
+        """The factor that switches the pion off at the origin; the tensor part has its square."""
+        return -np.expm1(-self.cutoff * r**2)
 
     def shapes(self, r: FloatArray) -> dict[str, FloatArray]:
         """The radial shapes, by name, at the radii `r` in fm."""
-        y, t = self._yukawas((self.neutral_mass + 2 * self.charged_mass) / 3, r)
+        # Y and T of Wiringa et al., Phys. Rev. C 51, 38 (1995), for the pions' mean mass.
+        x, cut = (self.neutral_mass + 2 * self.charged_mass) / 3 / HBAR_C * r, self._cut(r)
+        y = cut * np.exp(-x) / x
+        t = (1 + 3 / x + 3 / x**2) * y * cut
         rho = r / self.radius
-        gaussians = [rho**power * np.exp(-(rho**2)) for power in (0, 1, 2, 4, 8)]
+        gaussian = np.exp(-(rho**2))
+        gaussians = [rho**power * gaussian for power in (0, 1, 2, 4, 8)]
         return dict(zip(SHAPES, [y**2, y * t, t**2, *gaussians], strict=True))
-
-    def _exchange(self, mass: float, r: FloatArray) -> FloatArray:
-        """The factors of σ₁·σ₂ and of S₁₂ for one kind of pion, in MeV."""
-        return self.coupling * (mass / self.charged_mass) ** 2 * mass / 3 * self._yukawas(mass, r)
 
     def _pion(self, system: str, r: FloatArray) -> FloatArray:
         """One-pion exchange, laid out as `components`."""
-        # Like nucleons exchange the neutral pion only; np the charged ones too.
-        by_isospin = np.array([self._exchange(self.neutral_mass, r)] * 2)
-        if system == "np":
-            charged = self._exchange(self.charged_mass, r)
-            by_isospin = np.array([-2 * charged, 2 * charged]) - by_isospin
+        masses, cut = (self.neutral_mass, self.charged_mass), self._cut(r)
+        exchange = functools.partial(one_pion_exchange, coupling=self.coupling, masses=masses)
+        by_isospin = np.array([exchange(r, pair(system), isospin) for isospin in (0, 1)])
+        by_isospin *= [cut, cut**2]
         parts = np.zeros((4, 5, r.size))
         parts[:2, 0], parts[2:, 0] = -3 * by_isospin[:, 0], by_isospin[:, 0]
         parts[2:, 2] = by_isospin[:, 1]

@@ -5,19 +5,24 @@ the centre of mass. A state is an array over (three-body channel, p, q) that inc
 roots of the quadrature weights, so that a scalar product is a plain sum.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy.interpolate import CubicSpline
-from scipy.special import factorial, lpmv
+from scipy.special import lpmv
 from sympy import Rational
 from sympy.physics.wigner import clebsch_gordan
 
 from nucbook.arrays import FloatArray
 from nucbook.force.waves import Channel
+
+#: Y of some directions, as a function of ℓ and m.
+Harmonics = Callable[[int, int], FloatArray]
 
 _UP_DOWN = (0.5, -0.5)
 
@@ -28,12 +33,19 @@ def _coupling(j1: float, m1: float, j2: float, m2: float, j: float) -> float:
     return float(clebsch_gordan(*map(Rational, (j1, j2, j, m1, m2, m1 + m2))))
 
 
-def _harmonic(ell: int, m: int, cosine: FloatArray) -> FloatArray:
-    """The spherical harmonic in the half plane of azimuth 0, where it is real."""
-    if abs(m) > ell:
-        return np.zeros_like(cosine)
-    square = (2 * ell + 1) / (4 * np.pi) * factorial(ell - m) / factorial(ell + m)
-    return np.sqrt(square) * lpmv(m, ell, cosine)
+def _harmonics(cosine: FloatArray) -> Harmonics:
+    """The spherical harmonics in the half plane of azimuth 0, where they are real."""
+
+    @cache
+    def harmonic(ell: int, m: int) -> FloatArray:
+        if abs(m) > ell:
+            return np.zeros_like(cosine)
+        if m < 0:
+            return (-1) ** m * harmonic(ell, -m)
+        square = (2 * ell + 1) / (4 * np.pi) * math.factorial(ell - m) / math.factorial(ell + m)
+        return np.sqrt(square) * lpmv(m, ell, cosine)
+
+    return harmonic
 
 
 class Momenta:
@@ -78,24 +90,23 @@ def _two_spins(total: int, m: float) -> FloatArray:
     )
 
 
-def _spinor(channel: ThreeBodyChannel, cos_p: FloatArray, cos_q: FloatArray) -> FloatArray:
+def _spinor(channel: ThreeBodyChannel, of_p: Harmonics, of_q: Harmonics) -> FloatArray:
     """The channel's dependence on directions and spins, for J_z = ½ and p, q in the xz plane.
 
     The first three axes are the spins of the spectator and of the pair's two nucleons.
     """
     (spin, j, _), ell, spectator_ell, spectator_j = channel
-    total = np.zeros((2, 2, 2, *cos_p.shape))
-    for m in range(-j, j + 1):
-        pair = sum(
-            _coupling(ell, m - s, spin, s, j)
-            * np.multiply.outer(_two_spins(spin, s), _harmonic(ell, m - s, cos_p))
-            for s in range(-spin, spin + 1)
-        )
-        for axis, s in enumerate(_UP_DOWN):
-            orbital = round(0.5 - m - s)
-            weight = _coupling(j, m, spectator_j, 0.5 - m, 0.5)
-            weight *= _coupling(spectator_ell, orbital, 0.5, s, spectator_j)
-            total[axis] += weight * _harmonic(spectator_ell, orbital, cos_q) * pair
+    total = np.zeros((2, 2, 2, *of_p(0, 0).shape))
+    for m, (axis, own) in product(range(-j, j + 1), enumerate(_UP_DOWN)):
+        orbital = round(0.5 - m - own)
+        weight = _coupling(j, m, spectator_j, 0.5 - m, 0.5)
+        weight *= _coupling(spectator_ell, orbital, 0.5, own, spectator_j)
+        if not (spectator := weight * of_q(spectator_ell, orbital)).any():
+            continue
+        for s in range(-spin, spin + 1):
+            spins = _coupling(ell, m - s, spin, s, j) * _two_spins(spin, s)
+            for a, b in np.argwhere(spins):
+                total[axis, a, b] += spins[a, b] * spectator * of_p(ell, m - s)
     return total
 
 
@@ -129,9 +140,11 @@ class Permutation:
 
         # Turning the plane of q and q′ gives 8π², and the two permutations contribute equally.
         measure = 16 * np.pi**2 * np.outer(q.roots, q.roots)[..., None] * weights
-        left = np.array([_spinor(c, our_cos, np.ones(1)) * measure for c in channels])
+        on_left = _harmonics(our_cos), _harmonics(np.ones(1))
+        on_right = _harmonics(their_cos), _harmonics(cosines)
+        left = np.array([_spinor(c, *on_left) * measure for c in channels])
         # Reversing q + q′/2 gives (−1)^ℓ. The spins come in the order 2, 3, 1.
-        right = np.array([(-1) ** c.ell * _spinor(c, their_cos, cosines) for c in channels])
+        right = np.array([(-1) ** c.ell * _spinor(c, *on_right) for c in channels])
         right = np.moveaxis(right, 3, 1)
 
         # Isospin is permuted as spin is. The channels are kept in two groups, by the pair's T.
@@ -144,7 +157,7 @@ class Permutation:
     def __call__(self, state: FloatArray) -> FloatArray:
         n_channels, _, n_q = state.shape
         # Axes: c channel, s the eight spin states, k our q, l their q, x the angle.
-        values = (self._interpolation @ state.T).reshape(n_q, n_q, -1, n_channels)
+        values = (self._interpolation @ state.T.copy()).reshape(n_q, n_q, -1, n_channels)
         values = values.transpose(3, 1, 0, 2).copy()
         parts = [
             np.einsum("csklx,cklx->sklx", spinors, values[rows])

@@ -3,7 +3,7 @@
 import copy
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,8 +29,7 @@ _EDGES = np.concatenate(
         np.linspace(7, 25, 21),
     ]
 )
-_MESH = FixedMesh(_EDGES)
-_R = _MESH.r
+_mesh = functools.cache(lambda: FixedMesh(_EDGES))  # On first use, since it runs compiled code.
 # The ranges in fm and the values of b at which a new term is first tried.
 _RADII, _CONSTANTS = np.geomspace(0.1, 6, 50), np.geomspace(0.03, 1000, 7)
 
@@ -41,42 +40,49 @@ _POTENTIAL_STEP = 1e-3  # MeV, of those in V at one radius
 _SHORT_SHAPE = 4  # nodes: the exponential, Gaussian, Yukawa and Woods-Saxon shapes
 
 
-def _pack(terms: Sequence[Term]) -> FloatArray:
-    values = []
-    for term in terms:
-        values.append(np.arcsinh(term.strength))
-        if not term.ratio:  # A tied radius is not a free parameter.
-            values.append(np.log(term.radius))
-        if has_constant(term.shape):
-            values.append(np.log(term.b))
-    return np.array(values)
+class _Packing:
+    """The free constants of some terms, as the vector that the optimiser moves."""
 
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._terms, start, limits = terms, [], []
+        for term in terms:
+            start.append(np.arcsinh(term.strength))
+            limits.append((-_STRONGEST, _STRONGEST))
+            if not term.ratio:  # A tied radius is not a free parameter.
+                start.append(np.log(term.radius))
+                limits.append(_RADIUS_LIMITS)
+            if has_constant(term.shape):
+                start.append(np.log(term.b))
+                limits.append(_B_LIMITS)
+        self.start, (self._low, self._high) = np.array(start), np.array(limits).T
+        self._is_strength = self._low < 0
+        self._steps = _STEP * np.eye(len(start) + 1, len(start), -1)
 
-def _unpack(like: Sequence[Term], values: FloatArray) -> list[Term]:
-    """Terms with the forms of `like`. The constants run along the first axis of `values`."""
-    supply = iter(values)
+    def _constants(self, values: FloatArray) -> FloatArray:
+        constants = np.where(self._is_strength, np.sinh(values), np.exp(values))
+        return np.minimum(np.maximum(constants, self._low), self._high)
 
-    def take(function: np.ufunc, low: float, high: float) -> Any:
-        return np.minimum(np.maximum(function(next(supply)), low), high)
+    def _filled(self, constants: Iterable[Any]) -> Iterator[Term]:
+        supply, radius = iter(constants), 1.0
+        for shape, _, _, _, ratio in self._terms:
+            strength = next(supply)
+            radius = radius / ratio if ratio else next(supply)
+            yield Term(shape, strength, radius, next(supply) if has_constant(shape) else 1.0, ratio)
 
-    terms: list[Term] = []
-    for shape, *_, ratio in like:
-        strength = take(np.sinh, -_STRONGEST, _STRONGEST)
-        radius = terms[-1].radius / ratio if ratio else take(np.exp, *_RADIUS_LIMITS)
-        b = take(np.exp, *_B_LIMITS) if has_constant(shape) else 1.0
-        terms.append(Term(shape, strength, radius, b, ratio))
-    return terms
+    def formula(self, values: FloatArray) -> ForceFormula:
+        return ForceFormula(tuple(self._filled(self._constants(values).tolist())))
 
+    def _potentials(self, constants: Iterable[Any]) -> FloatArray:
+        first, *others = (term(_mesh().r) for term in self._filled(constants))
+        return sum(others, first)
 
-def _potentials(like: Sequence[Term], values: FloatArray) -> FloatArray:
-    """V on the mesh, for each row of packed constants."""
-    first, *others = (term(_R) for term in _unpack(like, values.T[:, :, None]))
-    return sum(others, first)
+    def potential(self, values: FloatArray) -> FloatArray:
+        """V on the mesh."""
+        return self._potentials(self._constants(values).tolist())
 
-
-def _nudged(like: Sequence[Term], values: FloatArray) -> FloatArray:
-    """V at `values`, then with each constant moved by a small step."""
-    return _potentials(like, values + _STEP * np.eye(values.size + 1, values.size, -1))
+    def nudged(self, values: FloatArray) -> FloatArray:
+        """V at `values`, then with each constant moved by a small step."""
+        return self._potentials(self._constants(values + self._steps).T[:, :, None])
 
 
 @functools.cache
@@ -87,7 +93,7 @@ def _trials() -> tuple[list[Term], FloatArray]:
         for shape in shapes()
         for b in (_CONSTANTS if has_constant(shape) else [1.0])
     ]
-    values = np.array([inverse(t.shape, _R / _RADII[:, None], t.b) for t in trials])
+    values = np.array([inverse(t.shape, _mesh().r / _RADII[:, None], t.b) for t in trials])
     return trials, np.where(values > 1e-30, values, 0)  # Denormal numbers are slow to multiply.
 
 
@@ -95,7 +101,7 @@ class Fitness:
     """Phase shifts to be fitted: for each ℓ, a table of ``e_lab``, ``delta`` and ``sigma``."""
 
     def __init__(self, waves: Mapping[int, pd.DataFrame], system: System) -> None:
-        self._solvers = [_MESH.solver(system, wave["e_lab"], ell) for ell, wave in waves.items()]
+        self._solvers = [_mesh().solver(system, wave["e_lab"], ell) for ell, wave in waves.items()]
         points = pd.concat(waves.values())
         self._delta, self._sigma = points[["delta", "sigma"]].to_numpy(float).T
 
@@ -113,8 +119,8 @@ class Fitness:
         the `count` branches that a well fits best, of those that beat the branch as written.
         """
         depths, radii = np.linspace(-300, 0, 76), np.geomspace(0.8, 5, 32)  # MeV and fm
-        wells = depths[:, None, None] * np.exp(-((_R / radii[:, None]) ** 2))
-        differences = self._phases(wells.reshape(-1, _R.size)) - self._delta
+        wells = depths[:, None, None] * np.exp(-((_mesh().r / radii[:, None]) ** 2))
+        differences = self._phases(wells.reshape(-1, _mesh().r.size)) - self._delta
         turns = np.round(differences / 180)
         chi2 = (((differences - 180 * turns) / self._sigma) ** 2).sum(axis=1)
         branches = []
@@ -127,30 +133,38 @@ class Fitness:
 
     def refit(self, terms: Sequence[Term], steps: int) -> tuple[ForceFormula, float]:
         """Fit all constants, with the solver in the loop. Also return χ²."""
+        packing = _Packing(terms)
 
-        def residuals(values: FloatArray) -> FloatArray:
-            return self._residuals(_potentials(terms, values[None]))[0]
+        # The optimiser asks for both at its start twice, once to learn their shapes.
+        @functools.lru_cache(maxsize=1)
+        def residuals(values: bytes) -> FloatArray:
+            return self._residuals(packing.potential(np.frombuffer(values))[None])[0]
 
-        def slopes(values: FloatArray) -> FloatArray:
-            rows = self._residuals(_nudged(terms, values))
+        @functools.lru_cache(maxsize=1)
+        def slopes(values: bytes) -> FloatArray:
+            rows = self._residuals(packing.nudged(np.frombuffer(values)))
             return (rows[1:] - rows[0]).T / _STEP
 
-        best, _, report, *_ = leastsq(
-            residuals, _pack(terms), Dfun=slopes, full_output=True, ftol=1e-4, maxfev=steps
-        )
-        fitted = (
-            t._replace(strength=float(t.strength), radius=float(t.radius), b=float(t.b))
-            for t in _unpack(terms, best)
-        )
-        return ForceFormula(tuple(fitted)), float(report["fvec"] @ report["fvec"])
+        with np.errstate(all="ignore"):
+            best, _, report, *_ = leastsq(
+                lambda values: residuals(values.tobytes()).copy(),
+                packing.start,
+                Dfun=lambda values: slopes(values.tobytes()),
+                full_output=True,
+                ftol=1e-4,
+                maxfev=steps,
+            )
+            return packing.formula(best), float(report["fvec"] @ report["fvec"])
 
     def linearised(self, parent: ForceFormula) -> "Linearisation":
         """The residuals to first order, for potentials near `parent`."""
-        v = parent(_R)
+        v = parent(_mesh().r)
         rows = self._residuals(v + _POTENTIAL_STEP * np.eye(v.size + 1, v.size, -1))
         response = (rows[1:] - rows[0]) / _POTENTIAL_STEP
         trials, values = _trials()
-        effects = (values.reshape(-1, _R.size) @ response).reshape(len(trials), _RADII.size, -1)
+        effects = (values.reshape(-1, _mesh().r.size) @ response).reshape(
+            len(trials), _RADII.size, -1
+        )
         return Linearisation(response, v @ response - rows[0], effects)
 
 
@@ -167,10 +181,11 @@ class Linearisation:
 
     def terms(self, kept: Sequence[Term], count: int) -> list[Term]:
         """The `count` shapes of each size that promise most if joined to `kept`, and refitted."""
-        wanted = self.wanted - ForceFormula(tuple(kept))(_R) @ self.response
+        wanted = self.wanted - ForceFormula(tuple(kept))(_mesh().r) @ self.response
         effects = self.effects
         if kept:
-            nudged = _nudged(kept, _pack(kept))
+            packing = _Packing(kept)
+            nudged = packing.nudged(packing.start)
             basis = np.linalg.qr(((nudged[1:] - nudged[0]) @ self.response).T)[0]
             effects = effects - effects @ basis @ basis.T
         overlap = effects @ wanted
