@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+from nucbook.scattering.system_names import find_system
 from nucbook.scattering.systems import (
     ALPHA_ALPHA,
     HBAR_C,
@@ -12,11 +13,9 @@ from nucbook.scattering.systems import (
     PP,
     SYSTEMS,
     System,
-    find_system,
-    orbital_momentum,
     saved_system,
-    total_spin,
 )
+from nucbook.scattering.wave_names import orbital_momentum, total_spin
 
 PION_PROTON = System(139.57, 938.27, 1)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nucbook.scattering.systems import SYSTEMS, orbital_momentum
+from nucbook.scattering.systems import SYSTEMS
+from nucbook.scattering.wave_names import orbital_momentum
 
 #: The size of each unit, in MeV, MeV/c or degrees.
 ENERGIES = {"MeV": 1.0, "keV": 1e-3, "GeV": 1e3, "eV": 1e-6, "MeV/c": 1.0, "GeV/c": 1e3}

@@ -9,15 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.systems import (
-    HBAR_C,
-    LETTERS,
-    NP,
-    System,
-    orbital_momentum,
-    plain_label,
-    spin_orbit_factor,
-)
+from nucbook.scattering.systems import HBAR_C, NP, System
+from nucbook.scattering.wave_names import LETTERS, orbital_momentum, plain_label, spin_orbit_factor
 
 Potential = Callable[[FloatArray], ArrayLike]
 Tail = Potential | float

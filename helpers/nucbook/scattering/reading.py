@@ -14,7 +14,9 @@ from nucbook.scattering import headers
 from nucbook.scattering.fitting.measurements import MAX_POINTS, MAX_WAVES
 from nucbook.scattering.headers import ANGLES, ENERGIES, understand, words
 from nucbook.scattering.selecting import ROLES, named_waves, select_columns, select_rows
-from nucbook.scattering.systems import SYSTEMS, System, find_system, orbital_momentum
+from nucbook.scattering.system_names import find_system
+from nucbook.scattering.systems import SYSTEMS, System
+from nucbook.scattering.wave_names import orbital_momentum
 
 MAX_ENERGY = 1e6  # MeV
 MAX_PHASE = 3_600.0  # degrees: twenty bound states

@@ -12,7 +12,7 @@ from nucbook.io.rows import SAMPLE
 from nucbook.io.tables import Table
 from nucbook.scattering import headers
 from nucbook.scattering.headers import excludes, spell, understand, words
-from nucbook.scattering.systems import LETTERS
+from nucbook.scattering.wave_names import LETTERS
 
 #: What a column can be, and what messages call it.
 ROLES = {"e_lab": "kinetic energy", "delta": "phase shift", "sigma": "error", "eta": "inelasticity"}

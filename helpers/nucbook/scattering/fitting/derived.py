@@ -10,7 +10,8 @@ from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.observables import binding_energies, low_energy
 from nucbook.scattering.solver.poles import resonances
-from nucbook.scattering.systems import System, orbital_momentum
+from nucbook.scattering.systems import System
+from nucbook.scattering.wave_names import orbital_momentum
 
 # Resonances of the best fit are listed up to this multiple of the data's highest energy. In the
 # other potentials they may have moved, and are sought up to its square.
@@ -32,25 +33,28 @@ def _low_energy(potential: Potential, system: System) -> dict[str, float]:
     return {}
 
 
-def _states(potential: Potential, system: System, ell: int, e_max: float) -> list[list[float]]:
-    """The energy and width of each state, from the deepest up. A bound one has no width."""
-    bound = binding_energies(potential, system, ell) if system.charge_product >= 0 else np.empty(0)
-    unbound = resonances(potential, system, ell, e_max=e_max).to_numpy().tolist()
-    return [[-energy, np.nan] for energy in bound] + unbound
-
-
-def _quantities(
-    potential: Potential, system: System, ell: int, e_max: float, n_bound: int, with_a: bool
-) -> dict[str, float]:
-    """States are named by their order, the first `n_bound` as bound, so one may cross zero."""
-    found = _low_energy(potential, system) if with_a else {}
+def _states(
+    potential: Potential, system: System, ell: int, e_max: float, wanted: float = np.inf
+) -> list[list[float]]:
+    """The energy and width of at least the `wanted` deepest states. A bound one has no width."""
+    states = []
     with suppress(ConvergenceError):
-        for i, (energy, width) in enumerate(_states(potential, system, ell, e_max), start=1):
-            if i <= n_bound:
-                found[f"binding energy {i} (MeV)"] = -energy
-            else:
-                found[f"resonance {i - n_bound}: e_cm (MeV)"] = energy
-                found[f"resonance {i - n_bound}: width (MeV)"] = width
+        if wanted and system.charge_product >= 0:
+            states += [[-energy, np.nan] for energy in binding_energies(potential, system, ell)]
+        if len(states) < wanted:
+            states += resonances(potential, system, ell, e_max=e_max).to_numpy().tolist()
+    return states
+
+
+def _named(states: list[list[float]], n_bound: int) -> dict[str, float]:
+    """States are named by their order, the first `n_bound` as bound, so one may cross zero."""
+    found = {}
+    for i, (energy, width) in enumerate(states, start=1):
+        if i <= n_bound:
+            found[f"binding energy {i} (MeV)"] = -energy
+        else:
+            found[f"resonance {i - n_bound}: e_cm (MeV)"] = energy
+            found[f"resonance {i - n_bound}: width (MeV)"] = width
     return found
 
 
@@ -96,12 +100,14 @@ def derived_quantities(posterior: Posterior, n: int = 100, level: float = 0.68) 
     e_max, tables = _BEYOND_DATA * float(max(energies)), {}
     for wave in dict.fromkeys([*fit.waves, *(str(each.wave) for each in known)]):
         potential, ell = fit.family.in_wave(wave).potential(fit.values), orbital_momentum(wave)
-        can_bind = system.charge_product >= 0
-        n_bound = len(binding_energies(potential, system, ell)) if can_bind else 0
-        best = _quantities(potential, system, ell, e_max, n_bound, can_bind and ell == 0)
+        low = _low_energy(potential, system) if system.charge_product >= 0 and ell == 0 else {}
+        states = _states(potential, system, ell, e_max)
+        n_bound = sum(energy < 0 for energy, _ in states)
+        best = low | _named(states, n_bound)
         rows = [
-            _quantities(each, system, ell, _BEYOND_DATA * e_max, n_bound, "a (fm)" in best)
-            for each in (posterior.potentials(n, wave) if best else [])
+            (_low_energy(each, system) if low else {})
+            | _named(_states(each, system, ell, _BEYOND_DATA * e_max, len(states)), n_bound)
+            for each in posterior.potentials(n, wave)
         ]
         draws = pd.DataFrame(rows, columns=list(best), dtype=float)
         lower, upper = draws.quantile((1 - level) / 2), draws.quantile((1 + level) / 2)

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial.chebyshev import chebvander
 from scipy.special import chdtri
 
 from nucbook.arrays import FloatArray
@@ -42,8 +43,9 @@ _STEP = 1e-6
 
 def _change(core: float, log_size: Callable, r: FloatArray, *amounts: FloatArray) -> FloatArray:
     x = np.minimum(np.log1p(r / core), _X[-1])
-    shapes = _WEIGHTS[:, None] * np.cos(_FREQUENCIES[:, None] * x)
-    return np.hstack(amounts) @ (np.exp(log_size(x)) * shapes)
+    # Chebyshev's polynomials turn one cosine into those of all multiples of its angle.
+    cosines = chebvander(np.cos(_FREQUENCIES[1] * x), _WEIGHTS.size - 1).T
+    return (np.hstack(amounts) * _WEIGHTS) @ (np.exp(log_size(x)) * cosines)
 
 
 def smooth_changes(potential: Potential) -> Family:

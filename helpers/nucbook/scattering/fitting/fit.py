@@ -12,11 +12,11 @@ from scipy.special import chdtrc
 from nucbook.arrays import FloatArray
 from nucbook.scattering.fitting.measurements import Measurements, fold
 from nucbook.scattering.fitting.predictions import Predictions, TableSolver, convention_shift
-from nucbook.scattering.fitting.waves import find_wave
 from nucbook.scattering.potentials import Family, Potential
 from nucbook.scattering.solver.observables import binding_energies, count_states
 from nucbook.scattering.solver.phases import phase_shifts
-from nucbook.scattering.systems import System, orbital_momentum
+from nucbook.scattering.systems import System
+from nucbook.scattering.wave_names import find_wave, orbital_momentum
 
 # With errors, a fit is good or poor by the chance that noise alone gives so large a χ².
 _GOOD_CHANCE, POOR_CHANCE = 0.05, 0.001

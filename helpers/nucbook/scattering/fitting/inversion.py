@@ -30,7 +30,9 @@ from nucbook.scattering.learning.sweep import network_input, sweep
 from nucbook.scattering.learning.training_sets import training_set
 from nucbook.scattering.potentials import Family, nucleon_waves, pion_tail, with_spin_orbit
 from nucbook.scattering.solver.phases import wave_numbers
-from nucbook.scattering.systems import System, find_system, orbital_momentum
+from nucbook.scattering.system_names import find_system
+from nucbook.scattering.systems import System
+from nucbook.scattering.wave_names import orbital_momentum
 
 METHODS = ("least-squares", "networks")
 

@@ -22,8 +22,9 @@ from nucbook.scattering.potentials import Family
 
 # Conditional bands are drawn from at most this many samples.
 _BAND_SAMPLES = 1_000
-# Curves of free form are made in batches, until there are so many or the work is spent.
-_CURVES, _BATCHES, _CURVE_WORK = 500, 5, 5e9
+# Curves of free form are made in batches, until there are enough or the work is spent. They may
+# take so much work in all, or so much each if that is more.
+_BATCHES, _CURVE_WORK, _WORK_PER_CURVE = 5, 5e9, 1e7
 # Fewer curves than this cannot show where 95% of them lie.
 _FEWEST_CURVES = 40
 # `constrained_radii` asks where the spread of V is below this share of its size.
@@ -269,7 +270,12 @@ class Posterior:
 
 
 def sample_posterior(
-    fit: Fit, *, min_samples: int = 1_000, max_steps: int = 1_000, random_state: int = 0
+    fit: Fit,
+    *,
+    min_samples: int = 1_000,
+    max_steps: int = 1_000,
+    n_curves: int = 500,
+    random_state: int = 0,
 ) -> Posterior:
     """Find the potentials that the data allow, for error bands on V(r) and all that follows.
 
@@ -277,8 +283,8 @@ def sample_posterior(
     multiplied by `Fit.error_scale`; check `Posterior.converged`. If `invert` was given a family,
     the bands come from these samples, and hold only if the true potential has that formula.
 
-    Otherwise a random smooth change is added to each of 500 samples, and refitted to the data.
-    The bands then include our ignorance of the form. The benchmarks measure their coverage.
+    Otherwise a random smooth change is added to each of `n_curves` samples, and refitted to the
+    data. The bands then include our ignorance of the form. The benchmarks measure their coverage.
 
     Parameters
     ----------
@@ -289,6 +295,9 @@ def sample_posterior(
     max_steps : int
         The length of the longest run that is tried. It also limits the work, so a potential that
         is slow to solve gets fewer steps.
+    n_curves : int
+        How many potentials of free form to fit, from 100 to 10,000. Fewer take less time, and
+        make the ends of the bands noisier.
     random_state : int
         The seed.
 
@@ -315,13 +324,16 @@ def sample_posterior(
         raise TypeError(f"fit is a {type(fit).__name__}; give the result of invert.")
     if not markov_chain.FEWEST_STEPS <= max_steps <= 1_000_000 or min_samples < 1:
         raise ValueError("max_steps must lie from 10 to 1,000,000, and min_samples be positive.")
+    if n_curves not in range(100, 10_001):
+        raise ValueError(f"n_curves is {n_curves!r}; give a whole number from 100 to 10,000.")
     rng = np.random.default_rng(random_state)
     chain = markov_chain.run_chain(fit, min_samples, max_steps, rng)
     family, curves = fit.family, _thinned(chain, _BAND_SAMPLES)
     if not fit.family_named:
-        free, budget = family.plus(smooth_changes(fit.potential)), Budget(_CURVE_WORK)
+        free = family.plus(smooth_changes(fit.potential))
+        budget = Budget(max(_CURVE_WORK, _WORK_PER_CURVE * n_curves))
         pulls, batches = quick_pulls(fit, free, budget), []
-        for starts in np.array_split(rng.permutation(_thinned(chain, _CURVES)), _BATCHES):
+        for starts in np.array_split(rng.permutation(_thinned(chain, int(n_curves))), _BATCHES):
             batch = refit_with_changes(pulls, starts, rng)
             if budget.ran_out:  # The large changes of this batch are unfinished.
                 break

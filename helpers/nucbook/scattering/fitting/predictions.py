@@ -15,7 +15,8 @@ from nucbook.scattering.solver.batch import FamilySolver
 from nucbook.scattering.solver.electromagnetic import electromagnetic_shift
 from nucbook.scattering.solver.observables import radial_term
 from nucbook.scattering.solver.phases import converged_phases
-from nucbook.scattering.systems import System, orbital_momentum
+from nucbook.scattering.systems import System
+from nucbook.scattering.wave_names import orbital_momentum
 
 # Work is counted in steps of the solver at one energy. Evaluating V for a step costs about as much
 # as the first number; preparing a call, or a mesh for one potential, as much as the others.

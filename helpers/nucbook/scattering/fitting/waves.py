@@ -13,7 +13,14 @@ from nucbook.scattering.fitting.measurements import MAX_WAVES, Measurements, Pha
 from nucbook.scattering.fitting.predictions import Predictions
 from nucbook.scattering.potentials import is_two_nucleons, pion_tail, pion_yukawas
 from nucbook.scattering.solver.phases import checked_ell
-from nucbook.scattering.systems import System, orbital_momentum, plain_label, spin_orbit_factor
+from nucbook.scattering.systems import System
+from nucbook.scattering.wave_names import (
+    find_wave,
+    may_mean,
+    orbital_momentum,
+    plain_label,
+    spin_orbit_factor,
+)
 
 #: The table of one wave, or that of each of several.
 Waves: TypeAlias = PhaseTable | Mapping[Any, PhaseTable]
@@ -56,23 +63,6 @@ def tables_by_wave(data: Waves, ell: int | None, wave: str | None) -> dict[str, 
                 "tell them apart by their full names, such as P1/2 and P3/2."
             )
     return {name: table for name, (_, table) in zip(names, pairs, strict=True)}
-
-
-def may_mean(label: str | int, wave: str) -> bool:
-    """Whether `label`, such as 1 or ``"P"``, is a name of `wave`, such as ``"P3/2"``."""
-    text = plain_label(label)
-    return orbital_momentum(text) == orbital_momentum(wave) and (text.isdecimal() or text in wave)
-
-
-def find_wave(label: str | int | None, waves: Sequence[str]) -> str:
-    """The one of `waves` that `label` means. None means the only one."""
-    if label is None:
-        found = list(waves)
-    else:
-        found = [w for w in waves if may_mean(label, w) or may_mean(w, plain_label(label))]
-    if len(found) != 1:
-        raise ValueError(f"The fit has the waves {', '.join(waves)}; give wave= one of them.")
-    return found[0]
 
 
 def stated_constraints(

@@ -14,13 +14,14 @@ from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.phases import MAX_ELL, phase_shifts
 from nucbook.scattering.systems import System
 
-Force = Potential | Mapping[float, Potential]
+#: One potential, or one for each total spin.
+BySpin = Potential | Mapping[float, Potential]
 
 _NEGLIGIBLE = 1e-7  # Radians. The sum over ℓ ends when two waves in a row are below this.
 
 
 def _partial_waves(
-    force: Force, system: System, e_lab: ArrayLike
+    force: BySpin, system: System, e_lab: ArrayLike
 ) -> Iterator[tuple[float, IntArray, FloatArray]]:
     """For each total spin: its share of the collisions, its ℓ, and their phases in radians."""
     spins = sorted({*system.total_spins(0), *system.total_spins(1)})
@@ -50,7 +51,7 @@ def _stating(system: System, identical: bool | None) -> System:
 
 
 def cross_section(
-    potential: Force, system: System, e_lab: ArrayLike, identical: bool | None = None
+    potential: BySpin, system: System, e_lab: ArrayLike, identical: bool | None = None
 ) -> FloatArray:
     """The total cross section, summed over all partial waves and averaged over spins.
 
@@ -90,7 +91,11 @@ def cross_section(
 
 
 def differential_cross_section(
-    potential: Force, system: System, e_lab: float, angles: ArrayLike, identical: bool | None = None
+    potential: BySpin,
+    system: System,
+    e_lab: float,
+    angles: ArrayLike,
+    identical: bool | None = None,
 ) -> FloatArray:
     """dσ/dΩ in the centre-of-mass frame, averaged over spins, with the Coulomb amplitude.
 

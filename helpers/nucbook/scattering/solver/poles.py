@@ -7,6 +7,7 @@ rounded apart, so a width keeps its digits however far below the energy it lies.
 """
 
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,8 @@ from nucbook.scattering.solver.mesh import Panels, sample, subdivide
 from nucbook.scattering.solver.observables import radial_term
 from nucbook.scattering.solver.panels import smooth_panels
 from nucbook.scattering.solver.phases import Matching, checked_ell
-from nucbook.scattering.systems import HBAR_C, System, find_system
+from nucbook.scattering.system_names import find_system
+from nucbook.scattering.systems import HBAR_C, System
 
 #: A pole whose width exceeds its energy by more than this factor leaves no mark on the phases.
 BROADEST = 4.0
@@ -31,6 +33,8 @@ _LOWEST, _HIGHEST_ETA = 1e-6, 1e3
 _RISE, _FINEST = 0.3, 1e-6
 # A pole is near where dδ/d ln E peaks above this. A lone one makes a peak of 2E/Γ.
 _PEAK = 0.25
+# Newton's method has lost its pole once it strays from the first guess by this factor.
+_FARTHEST = 30
 
 
 class _LostPoleError(Exception):
@@ -78,8 +82,12 @@ def _steps_to_zero(
     scale = (abs(u) ** 2 + abs(du) ** 2) / (np.conj(u) * u2 + np.conj(du) * du2)
     scale *= (abs(v) ** 2 + abs(dv) ** 2) / (np.conj(v) * v2 + np.conj(dv) * dv2)
     wronskian = u * dv - du * v
-    change = wronskian - scale * (u2 * dv2 - du2 * v2)
-    return wronskian / change if change != 0 else np.nan + 0j
+    return wronskian / (wronskian - scale * (u2 * dv2 - du2 * v2))
+
+
+@lru_cache(maxsize=64)  # A fit asks at one measured energy for each of its potentials.
+def _outgoing(ell: int, strength: float, k2: complex, nearby: complex, r: float) -> np.ndarray:
+    return outgoing_slope(ell, strength, np.sqrt([k2, nearby]), r)
 
 
 def newton_step(
@@ -88,8 +96,11 @@ def newton_step(
     """From `e_cm` to the nearest pole, in MeV and to first order. `q` is the `radial_term`."""
     step = 1e-4 * abs(e_cm)  # For the derivative; its error only slows the convergence a little.
     k2, nearby = complex(k_squared(system, e_cm)), complex(k_squared(system, e_cm + step))
-    outgoing = outgoing_slope(ell, system.coulomb_strength, np.sqrt([k2, nearby]), edges[-1])
-    return step * _steps_to_zero(edges, q, k2, nearby, outgoing)
+    try:
+        outgoing = _outgoing(ell, system.coulomb_strength, k2, nearby, edges[-1])
+        return step * _steps_to_zero(edges, q, k2, nearby, outgoing)
+    except ZeroDivisionError:  # Where a real division gives NaN, numba's complex one raises this.
+        return complex(np.nan, np.nan)
 
 
 def _first_guesses(
@@ -127,7 +138,8 @@ def _pole(
         for _ in range(60):
             step = newton_step(edges, q, system, ell, pole)
             pole += step / max(1, 4 * abs(step / pole))  # No leaps: at most a quarter of itself.
-            if not (abs(pole.imag) < 2 * BROADEST * pole.real and abs(pole) > abs(guess) / 30):
+            is_near = 1 / _FARTHEST < abs(pole / guess) < _FARTHEST
+            if not (is_near and abs(pole.imag) < 2 * BROADEST * pole.real):
                 break
             if abs(step) < 1e-8 * abs(pole) and abs(step.imag) <= 1e-7 * abs(pole.imag):
                 return np.log([pole.real, max(-pole.imag, np.finfo(float).tiny)])
