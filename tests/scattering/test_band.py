@@ -57,6 +57,15 @@ def test_the_potentials_of_the_wide_band_all_fit_the_data(free):
     assert np.all(band.upper - band.lower < 2.3 * SIGMA)
 
 
+def test_fewer_curves_give_a_band_of_about_the_same_width(free):
+    few = sample_posterior(free.fit, n_curves=100, **BRIEF)
+    assert 80 < len(few.curves) <= 100 < len(free.curves)
+    narrow, wide = (each.potential_band([1.0, 2.0]) for each in (few, free))
+    assert np.allclose(narrow.upper - narrow.lower, wide.upper - wide.lower, rtol=0.35)
+    with pytest.raises(ValueError, match="n_curves is 5"):
+        sample_posterior(free.fit, n_curves=5)
+
+
 def test_the_band_suits_the_d_wave_of_two_alpha_particles():
     def true(r):
         return 150 * np.exp(-((r / 1.3) ** 2)) - 60 / np.cosh(r / 2.2) ** 2

@@ -121,7 +121,7 @@ def test_an_unnamed_spin_is_found_from_the_tail_and_not_in_silence():
 
 @pytest.mark.parametrize("name", ["error", "Sigma", "ERR", "uncertainty"])
 def test_errors_under_another_name_are_used(name):
-    assert measurements(PWA93.rename(columns={"sigma": name})).sigma.tolist() == list(
+    assert measurements({"0": PWA93.rename(columns={"sigma": name})}).sigma.tolist() == list(
         PWA93["sigma"]
     )
 

@@ -106,6 +106,11 @@ def test_nothing_a_hard_sphere_and_a_virtual_state_have_no_resonance(potential):
     assert found.empty and list(found) == ["e_cm", "width"]
 
 
+def test_a_search_that_runs_away_ends_without_a_resonance():
+    core = scattering.gaussians(2).potential([313.1, 1.6, -42.5, 3.1])
+    assert resonances(core, NP, e_max=400).empty
+
+
 def test_with_relativity_the_phase_still_jumps_at_the_pole():
     def shell(r):
         return np.where((r > 3) & (r < 5), 1500.0, 0)

@@ -16,7 +16,7 @@ def test_a_first_phase_loads_none_of_the_slow_libraries():
 import sys
 from nucbook.scattering import NP, phase_shifts
 assert phase_shifts(lambda r: -30 * 2.0**-r, NP, 10) > 0
-print(*sorted({"tensorflow", "keras", "sklearn", "matplotlib", "scipy.stats"} & set(sys.modules)))
+print(*sorted({"tensorflow", "sklearn", "matplotlib", "pandas", "scipy.stats"} & set(sys.modules)))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert result.stdout.split() == []
@@ -38,9 +38,9 @@ def run_in_a_locked_install(folder, home, script):
 def test_compiled_code_is_kept_at_home_if_the_install_cannot_be_written_to(tmp_path):
     script = """
 import numpy as np
-from nucbook.scattering.solver.magnus import regular_slope
-regular_slope(np.array([1.0, 2.0]), np.zeros(3))
-print(regular_slope.stats.cache_path)
+from nucbook.scattering.solver.mesh import gauss_points
+gauss_points(np.array([1.0, 2.0]))
+print(gauss_points.stats.cache_path)
 """
     (path,) = run_in_a_locked_install(tmp_path, tmp_path / "home", script)
     assert path.startswith(str(tmp_path / "home")) and any((tmp_path / "home").rglob("*.nbc"))
@@ -50,8 +50,8 @@ def test_a_phase_is_solved_even_if_nothing_can_be_written(tmp_path):
     script = """
 import numpy as np
 from nucbook.scattering import NP, phase_shifts
-from nucbook.scattering.solver.magnus import regular_slope
-print(regular_slope.stats.cache_path, phase_shifts(lambda r: np.where(r < 1, np.inf, 0), NP, 10))
+from nucbook.scattering.solver.mesh import gauss_points
+print(gauss_points.stats.cache_path, phase_shifts(lambda r: np.where(r < 1, np.inf, 0), NP, 10))
 """
     (tmp_path / "home").touch()
     path, phase = run_in_a_locked_install(tmp_path, tmp_path / "home", script)

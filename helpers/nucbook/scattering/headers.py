@@ -17,9 +17,8 @@ ANGLES = {"deg": 1.0, "rad": 180 / np.pi, "mrad": 0.18 / np.pi}
 UNIT = r"(?<![a-z])([kmg]?ev(?: / c)?|deg|m?rad)\b"
 WAVE = r"\b([1-4][spdfg-i] ?\d(?! /)|\d?[spdfg-i] ?\d+ / 2|[spdfg-i](?= wave)|(?<=\bl = )\d+)\b"
 SYSTEM = r"\b(np|pp|nn|alpha alpha)\b"
-ABSORPTION = (
-    r"\b(sr|rho|im delta)\b"  # Zero where η = 1. SAID's Sr is 1 - η², and its ρ is arccos η.
-)
+#: Zero where η = 1. SAID's Sr is 1 − η², and its ρ is arccos η.
+ABSORPTION = r"\b(sr|rho|im delta)\b"
 MIXING_ANGLE = r"(e|ep|eps|epsilon) ?\d"
 CONVENTION = r"\b(?:(?<!not )relative to (electromagnetic|coulomb) wave|(electromagnetic) phase)"
 ERROR = r"(sigma|sig|err|errors?|unc|uncert|uncertaint(y|ies)|std|std? ?dev|std ?err|sd|dy)"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -315,16 +316,12 @@ def _nothing(r: FloatArray, *values: FloatArray) -> float:
     return 0.0
 
 
-def _sum(
-    first: Callable | None, n: int, second: Callable | None, r: FloatArray, *values: FloatArray
-) -> ArrayLike:
+def _sum(first: Any, n: int, second: Any, r: FloatArray, *values: FloatArray) -> ArrayLike:
     return (first or _nothing)(r, *values[:n]) + (second or _nothing)(r, *values[n:])
 
 
-def _with_factor(
-    central: Callable, factor: float, spin_orbit: Callable, r: FloatArray, *values: FloatArray
-) -> FloatArray:
-    return central(r, *values) + factor * spin_orbit(r, *values)
+def _with_factor(central: Callable, factor: float, spin_orbit: Callable, *args: Any) -> FloatArray:
+    return central(*args) + factor * spin_orbit(*args)
 
 
 def _thomas(r: FloatArray, v: FloatArray, radius: FloatArray, a: FloatArray) -> FloatArray:
@@ -440,9 +437,8 @@ def gaussians(n: int = 2, bounds: Bounds | None = None) -> Family:
     if bounds is None:  # A shorter range needs a far greater strength to have the same effect.
         bounds = [(-500.0, 3000.0), (0.3, 2.0)] * (n - 1) + [(-300.0, 100.0), (0.7, 4.0)]
     names = [f"{letter}_{j}" for j in range(1, n + 1) for letter in "VR"]
-    return Family(
-        f"{n} Gaussian{'s' * (n > 1)}", names, bounds, _gaussians, ("MeV", "fm") * n, True
-    )
+    name = f"{n} Gaussian{'s' * (n > 1)}"
+    return Family(name, names, bounds, _gaussians, ("MeV", "fm") * n, True)
 
 
 def woods_saxon(bounds: Bounds = ((-200.0, 100.0), (0.5, 8.0), (0.1, 1.5))) -> Family:
@@ -507,11 +503,8 @@ def with_spin_orbit(family: Family, shape: Family | str = "gaussian") -> Family:
     if term is None:
         raise ValueError(f"shape is {shape!r}; give a Family, or one of {list(shapes)}.")
     names = [f"{name}_so" for name in term.parameters]
-    return family.plus(
-        replace(
-            term, name="spin-orbit", parameters=names, function=_nothing, spin_orbit=term.function
-        )
-    )
+    renamed = replace(term, name="spin-orbit", parameters=names)
+    return family.plus(replace(renamed, function=_nothing, spin_orbit=term.function))
 
 
 def screened(family: Family, system: System, radius: float = 5.0) -> Family:

@@ -59,9 +59,8 @@ def named_waves(table: Table, system: str) -> list[str]:
     for labels in _labels(table, "system", "").values():
         present = labels.ffill().bfill()[rows.index]
         others = [label for label in present.dropna().unique() if excludes(label, system)]
-        rows &= (
-            ~present.isin(others) | present.isin(others).all()
-        )  # If none is left, reading refuses.
+        is_other = present.isin(others)
+        rows &= ~is_other | is_other.all()  # If none is left, reading refuses.
     by_row = [
         labels.ffill().bfill()[rows.index[rows]] for labels in _labels(table, "wave", "").values()
     ]

@@ -186,9 +186,8 @@ class System:
         if not self.relativistic:
             return newton
         # √s − (m₁ + m₂), written so that nothing cancels at low energy.
-        return (
-            2 * newton / (1 + np.sqrt(1 + 2 * newton / (self.projectile_mass + self.target_mass)))
-        )
+        total_mass = self.projectile_mass + self.target_mass
+        return 2 * newton / (1 + np.sqrt(1 + 2 * newton / total_mass))
 
     def e_lab(self, e_cm: ArrayLike) -> FloatArray:
         """The projectile's kinetic energy in the laboratory.

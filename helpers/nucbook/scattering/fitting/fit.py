@@ -158,9 +158,8 @@ class Fit:
 
     def predict(self, e_lab: ArrayLike) -> FloatArray:
         """Continuous phases in degrees at any energies, on the branch of the first data point."""
-        phases = phase_shifts(
-            self.in_wave(self._only_wave()).potential, self.system, e_lab, self.ell
-        )
+        potential = self.in_wave(self._only_wave()).potential
+        phases = phase_shifts(potential, self.system, e_lab, self.ell)
         return phases - convention_shift(self.convention, self.ell, e_lab) - self.offset
 
     def solver(self, e_lab: ArrayLike) -> TableSolver:
@@ -212,9 +211,8 @@ class Fit:
     @cached_property
     def cost(self) -> float:
         """The χ² that was minimised, with errors of 1° if the data have none."""
-        return float(
-            np.sum(self.data.residuals(self.phases) ** 2) + np.sum(self.constraint_pulls**2)
-        )
+        residuals = self.data.residuals(self.phases)
+        return float(np.sum(residuals**2) + np.sum(self.constraint_pulls**2))
 
     @property
     def chi2(self) -> float:
@@ -256,9 +254,8 @@ class Fit:
     @property
     def error_scale(self) -> float:
         """The factor on the phases' errors: `scatter` if absent or if the fit is poor, else 1."""
-        return (
-            max(self.scatter, _SOLVER_ERROR) if self.poor_fit or not self.data.has_errors else 1.0
-        )
+        errors_hold = self.data.has_errors and not self.poor_fit
+        return 1.0 if errors_hold else max(self.scatter, _SOLVER_ERROR)
 
     @cached_property
     def binding_energies(self) -> FloatArray:

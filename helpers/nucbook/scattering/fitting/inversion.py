@@ -13,7 +13,7 @@ from nucbook.scattering import potentials
 from nucbook.scattering.fitting.constraints import Constraint
 from nucbook.scattering.fitting.fit import Fit, PoorFitWarning
 from nucbook.scattering.fitting.least_squares import local_minima, multistart
-from nucbook.scattering.fitting.measurements import Measurements, joint_measurements
+from nucbook.scattering.fitting.measurements import Measurements, measurements
 from nucbook.scattering.fitting.predictions import Budget, Predictions
 from nucbook.scattering.fitting.selection import is_final, preferred, with_alternatives
 from nucbook.scattering.fitting.waves import (
@@ -241,7 +241,7 @@ def invert(
     """
     system = find_system(system) if isinstance(system, str) else system
     tables = tables_by_wave(data, ell, wave)
-    measured = joint_measurements(tables, covariance)
+    measured = measurements(tables, covariance)
     wave_numbers(system, measured.e_lab)
     for name in tables:
         nucleon_waves(system, name)  # Refuses a wave that these particles lack.

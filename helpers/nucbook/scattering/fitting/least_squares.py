@@ -137,7 +137,7 @@ def with_ceiling(residuals: FloatArray, family: Family, values: FloatArray) -> F
 def local_minima(model: Predictions, starts: FloatArray) -> FloatArray:
     """The parameters at the minimum of χ² nearest to each row of `starts` that can be solved."""
 
-    def descend(stage: Predictions, values: FloatArray, *limits: Any) -> FloatArray:
+    def minimise(stage: Predictions, values: FloatArray, *limits: Any) -> FloatArray:
         def residuals(values: FloatArray, _: np.ndarray) -> FloatArray:
             return with_ceiling(stage.residuals(values), stage.family, values)
 
@@ -150,17 +150,16 @@ def local_minima(model: Predictions, starts: FloatArray) -> FloatArray:
     for share in _LOOSENING:
         loose = tuple(known.loosened(share) for known in data.constraints)
         if loose != data.constraints and len(values):
-            values = descend(model.for_data(replace(data, constraints=loose)), values, 1e-3, 30)
-    return descend(model, values) if len(values) else values
+            values = minimise(model.for_data(replace(data, constraints=loose)), values, 1e-3, 30)
+    return minimise(model, values) if len(values) else values
 
 
 def _sobol_sample(family: Family, random_state: int) -> FloatArray:
     """Members from all over the family's bounds, that stay below its ceiling."""
     from scipy.stats import qmc  # Slow to load.
 
-    unit = qmc.Sobol(len(family.parameters), seed=random_state).random(
-        512 if family.smooth else 256
-    )
+    count = 512 if family.smooth else 256  # A member that needs its own mesh costs more.
+    unit = qmc.Sobol(len(family.parameters), seed=random_state).random(count)
     values = qmc.scale(unit, family.lower, family.upper)
     # Wide bounds hold mostly very strong potentials, so half of the sample is pulled towards zero.
     weakest, pull = np.clip(0, family.lower, family.upper), np.geomspace(1e-3, 1, len(unit) // 2)
@@ -217,9 +216,8 @@ def multistart(
     gaps = 1 + np.flatnonzero(np.abs(np.diff(model.data.unfolded)) > _GAP)
     stretches = np.union1d(data.starts, np.searchsorted(few, gaps))
     branches, turns = _branches(phases, delta, stretches, wanted)
-    counts = [_STARTS_PER_BRANCH if stretches.size == 1 else _STARTS_PER_COMBINATION] * len(
-        branches
-    )
+    each = _STARTS_PER_BRANCH if stretches.size == 1 else _STARTS_PER_COMBINATION
+    counts = [each] * len(branches)
     for hint in hints:
         branch = hint[few] - fold(hint[few] - delta)
         if stretches.size > 1 or all(np.abs(branch - other).max() > 90 for other in branches):

@@ -44,10 +44,8 @@ def quick_pulls(fit: Fit, family: Family, budget: Budget | None = None) -> Pulls
     q, r = np.linalg.qr(data.whiten(block_diag(*blocks)).T / fit.error_scale)
     at_fit = data.residuals(fit.phases) @ q / fit.error_scale
     reduced = replace(data.take(np.array(nodes)), constraints=data.constraints)
-    model, fitted = (
-        Predictions(family, fit.system, reduced, fit.convention, budget),
-        fit.phases[nodes],
-    )
+    model = Predictions(family, fit.system, reduced, fit.convention, budget)
+    fitted = fit.phases[nodes]
 
     def pulls(values: FloatArray) -> FloatArray:
         phases = at_fit + (model.phases(values) - fitted) @ r.T

@@ -111,9 +111,8 @@ def marchenko(
     potential = _potential(x, kernel, system)
 
     checked = slice(0, 600, 10)  # up to 4 fm⁻¹
-    residual = np.abs(
-        fold(phase_shifts(potential, system, e_lab[checked]) - degrees[checked])
-    ).max()
+    solved = phase_shifts(potential, system, e_lab[checked])
+    residual = np.abs(fold(degrees[checked] - solved)).max()
     if not residual < _MOST_RESIDUAL:
         raise ValueError(
             f"The potential misses the given phases by {residual:.1f}°. They need a core that is "

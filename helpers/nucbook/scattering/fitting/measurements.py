@@ -1,7 +1,7 @@
 """Measured phases with their errors, and how far a model's phases lie from them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import TypeAlias
@@ -166,10 +166,8 @@ def _with_covariance(data: Measurements, covariance: ArrayLike, order: np.ndarra
     return replace(data, sigma=np.sqrt(np.diag(matrix))[order], has_errors=True, whitener=whitener)
 
 
-def joint_measurements(
-    tables: Mapping[str, PhaseTable],
-    covariance: ArrayLike | None = None,
-    constraints: Sequence[Constraint] = (),
+def measurements(
+    tables: Mapping[str, PhaseTable], covariance: ArrayLike | None = None
 ) -> Measurements:
     """Check the table of each wave. `covariance` spans all their rows, and replaces ``sigma``."""
     columns = []
@@ -189,12 +187,5 @@ def joint_measurements(
     if has_errors and np.isnan(sigma).any():
         raise ValueError("Some waves have errors and some have none; give them for all or none.")
     sigma, starts = np.nan_to_num(sigma, nan=1.0), tuple(accumulate([0, *sizes[:-1]]))
-    data = Measurements(
-        e_lab, delta, sigma, has_errors, None, tuple(tables), starts, tuple(constraints)
-    )
+    data = Measurements(e_lab, delta, sigma, has_errors, None, tuple(tables), starts)
     return data if covariance is None else _with_covariance(data, covariance, order)
-
-
-def measurements(data: PhaseTable, covariance: ArrayLike | None = None) -> Measurements:
-    """Check a table of ``e_lab``, ``delta`` and perhaps ``sigma``, which `covariance` replaces."""
-    return joint_measurements({"0": data}, covariance)

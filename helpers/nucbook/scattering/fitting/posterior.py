@@ -22,9 +22,9 @@ from nucbook.scattering.potentials import Family
 
 # Conditional bands are drawn from at most this many samples.
 _BAND_SAMPLES = 1_000
-# Curves of free form are made in batches, until there are enough or the work is spent. They may
-# take so much work in all, or so much each if that is more.
-_BATCHES, _CURVE_WORK, _WORK_PER_CURVE = 5, 5e9, 1e7
+# Curves of free form are made in batches, until there are enough or the work is spent. More
+# curves than the usual number get more work in proportion.
+_CURVES, _BATCHES, _CURVE_WORK = 500, 5, 5e9
 # Fewer curves than this cannot show where 95% of them lie.
 _FEWEST_CURVES = 40
 # `constrained_radii` asks where the spread of V is below this share of its size.
@@ -274,7 +274,7 @@ def sample_posterior(
     *,
     min_samples: int = 1_000,
     max_steps: int = 1_000,
-    n_curves: int = 500,
+    n_curves: int = _CURVES,
     random_state: int = 0,
 ) -> Posterior:
     """Find the potentials that the data allow, for error bands on V(r) and all that follows.
@@ -331,7 +331,7 @@ def sample_posterior(
     family, curves = fit.family, _thinned(chain, _BAND_SAMPLES)
     if not fit.family_named:
         free = family.plus(smooth_changes(fit.potential))
-        budget = Budget(max(_CURVE_WORK, _WORK_PER_CURVE * n_curves))
+        budget = Budget(_CURVE_WORK * max(1, n_curves / _CURVES))
         pulls, batches = quick_pulls(fit, free, budget), []
         for starts in np.array_split(rng.permutation(_thinned(chain, int(n_curves))), _BATCHES):
             batch = refit_with_changes(pulls, starts, rng)

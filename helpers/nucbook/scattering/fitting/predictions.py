@@ -133,17 +133,11 @@ class Predictions:
     ) -> None:
         self.family, self.system, self.data = family, system, data
         self._convention, self._budget = convention, budget
-        self._waves = [
-            TableSolver(
-                family.in_wave(wave),
-                system,
-                data.e_lab[rows],
-                orbital_momentum(wave),
-                convention,
-                budget,
-            )
-            for wave, rows in data.rows.items()
-        ]
+        self._waves = []
+        for wave, rows in data.rows.items():
+            ell, e_lab = orbital_momentum(wave), data.e_lab[rows]
+            solver = TableSolver(family.in_wave(wave), system, e_lab, ell, convention, budget)
+            self._waves.append(solver)
         self._constraints = [
             _ConstraintSolver(family.in_wave(known.wave or 0), system, data.e_lab.max(), known)
             for known in data.constraints

@@ -38,9 +38,8 @@ def _excess(fit: Fit) -> tuple[int, bool]:
     A table that goes beyond ±90° was not folded, so its branch tells of a resonance passed.
     """
     waves = map(fit.in_wave, fit.waves)
-    return fit.bound_states, any(
-        each.offset and np.abs(each.data.delta).max() > 90 for each in waves
-    )
+    leaves_branch = any(each.offset and np.abs(each.data.delta).max() > 90 for each in waves)
+    return fit.bound_states, leaves_branch
 
 
 def preferred(fits: list[Fit]) -> Fit:

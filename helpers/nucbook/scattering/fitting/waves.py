@@ -43,10 +43,8 @@ def tables_by_wave(data: Waves, ell: int | None, wave: str | None) -> dict[str, 
     """Each table under the fullest name of its wave."""
     pairs: list[tuple[Any, Any]] = [(wave, data)]
     if isinstance(data, pd.DataFrame) and "wave" in data and data["wave"].nunique() > 1:
-        pairs = [
-            (name, rows.drop(columns="wave"))
-            for name, rows in data.groupby("wave", sort=False, dropna=False)
-        ]
+        groups = data.groupby("wave", sort=False, dropna=False)
+        pairs = [(name, rows.drop(columns="wave")) for name, rows in groups]
     elif isinstance(data, Mapping) and data and "e_lab" not in data and "delta" not in data:
         pairs = list(data.items())
     if len(pairs) > MAX_WAVES:
@@ -55,9 +53,8 @@ def tables_by_wave(data: Waves, ell: int | None, wave: str | None) -> dict[str, 
         raise ValueError("The data name their waves themselves; leave out ell and wave.")
     names = [stated_wave(table, ell, name) for name, table in pairs]
     for i, name in enumerate(names):
-        if twice := [
-            other for other in names[:i] if may_mean(name, other) or may_mean(other, name)
-        ]:
+        twice = [other for other in names[:i] if may_mean(name, other) or may_mean(other, name)]
+        if twice:
             raise ValueError(
                 f"The waves {twice[0]} and {name} may be the same. Join their tables into one, or "
                 "tell them apart by their full names, such as P1/2 and P3/2."

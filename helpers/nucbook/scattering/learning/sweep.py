@@ -67,7 +67,7 @@ def sweep(chain: NetworkChain, data: PhaseTable, trials: ArrayLike | None = None
     ----------
     Awasthi et al. (2025), arXiv:2509.01539, Sec. 2.3.
     """
-    setting, measured = chain.setting, measurements(data)
+    setting, measured = chain.setting, measurements({"0": data})
     family = setting.family
     if trials is None:
         trials = np.linspace(*family.bounds[-1], 601)

@@ -67,10 +67,8 @@ class FamilySolver:
     def __init__(self, family: Family, system: System, e_lab: ArrayLike, ell: int = 0) -> None:
         self._k = wave_numbers(system, e_lab)
         self.family, self.system, self.ell = family, system, checked_ell(ell, system)
-        nothing = np.zeros(PANELS.size - 1)
-        self._steps = mesh.Panels(PANELS, nothing, nothing).steps(
-            system, self.ell, self._k.max() ** 2
-        )
+        free = mesh.Panels(PANELS, *np.zeros((2, PANELS.size - 1)))
+        self._steps = free.steps(system, self.ell, self._k.max() ** 2)
         self._weight = 1 / (system.hbar2_over_2m * self._k.min())
         self._outputs = self._k.size
         self._meshes: dict[tuple[int, int], Matching] = {}
@@ -130,9 +128,8 @@ class FamilySolver:
         matching, unit = self._meshes[n_panels, level], self.system.hbar2_over_2m
         block = 1 + _BLOCK // matching.r.size
         blocks = (rows[i : i + block] for i in range(0, len(rows), block))
-        return np.concatenate(
-            [matching.phases(self._potentials(matching.r, b), unit) for b in blocks]
-        )
+        potentials = (self._potentials(matching.r, each) for each in blocks)
+        return np.concatenate([matching.phases(v, unit) for v in potentials])
 
 
 def batch_phase_shifts(

@@ -6,13 +6,14 @@ Moan, Appl. Numer. Math. 56, 1519 (2006)): two half steps, each exact for a cons
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled, inlined
 
-Symmetric = tuple[float, float, float]  # The elements 11, 12 and 22.
+Symmetric = tuple[Any, Any, Any]  # The elements 11, 12 and 22, as numbers or arrays.
 
 
 def half_steps(edges: FloatArray, q: FloatArray) -> FloatArray:
@@ -26,13 +27,12 @@ def half_steps(edges: FloatArray, q: FloatArray) -> FloatArray:
     a, b, d = np.stack([mean - tilt, mean + tilt], axis=-1).reshape(3, -1)
     angle = np.arctan2(2 * b, a - d) / 2
     cos, sin = np.cos(angle), np.sin(angle)
-    first = a * cos**2 + 2 * b * cos * sin + d * sin**2
-    second = a * sin**2 - 2 * b * cos * sin + d * cos**2
+    first, _, second = _rotate((a, b, d), cos, sin)
     return np.column_stack([np.repeat(np.diff(edges) / 2, 2), first, second, cos, sin])
 
 
 @inlined()
-def _rotate(y: Symmetric, cos: float, sin: float) -> Symmetric:
+def _rotate(y: Symmetric, cos: Any, sin: Any) -> Symmetric:
     a, b, d = y
     return (
         a * cos * cos + 2 * b * cos * sin + d * sin * sin,

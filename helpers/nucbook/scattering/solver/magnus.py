@@ -186,13 +186,10 @@ def wave_path(edges: FloatArray, q: FloatArray, slope: float) -> FloatArray:
     return path
 
 
-@_kernel
 def solution(edges: FloatArray, q: FloatArray, slope: float) -> FloatArray:
     """The rows u and u′ of `wave_path` on one scale, which is of order one at the last edge."""
-    path, scale = wave_path(edges, q, slope), 1.0
-    for i in range(edges.size - 2, -1, -1):
-        scale *= path[3, i + 1]
-        path[0, i], path[1, i] = scale * path[0, i], scale * path[1, i]
+    path = wave_path(edges, q, slope)
+    path[:2, :-1] *= np.cumprod(path[3, :0:-1])[::-1]
     return path[:2]
 
 

@@ -281,10 +281,8 @@ def bound_wave_function(
     edges = np.unique(np.concatenate([edges[edges < end], fine[1:], radii[radii > edges[0]]]))
     edges = edges[edges <= end]
     # Each half is followed in the direction in which it grows, so that errors die away.
-    q, n = (
-        radial_term(potential, system, ell, edges) + kappa**2,
-        np.searchsorted(edges, turning_point),
-    )
+    q = radial_term(potential, system, ell, edges) + kappa**2
+    n = np.searchsorted(edges, turning_point)
     inner = _outwards(edges[: n + 1], q[: 3 * n])
     outer = _inwards(edges[n:], q[3 * n :], np.array([1.0, -kappa]))
     path = np.hstack([inner[:, :-1], outer * (inner[0, -1] / outer[0, 0])])

@@ -96,12 +96,12 @@ class FixedMesh:
     ) -> Callable[[FloatArray], FloatArray]:
         """A function from MeV, of shape (potentials, radii), to degrees: (potentials, energies)."""
         mesh = Matching(self._edges, system, checked_ell(ell, system), wave_numbers(system, e_lab))
-        return lambda v: np.degrees(
-            mesh.phases(
-                with_charge_size(v.reshape(len(v), self.r.size), self.r, system),
-                system.hbar2_over_2m,
-            )
-        )
+
+        def solve(v: FloatArray) -> FloatArray:
+            rows = with_charge_size(v.reshape(len(v), self.r.size), self.r, system)
+            return np.degrees(mesh.phases(rows, system.hbar2_over_2m))
+
+        return solve
 
 
 def _with_potential(
