@@ -157,3 +157,15 @@ def test_a_fresh_result_has_the_fingerprint_of_its_stored_copy():
         return frame.assign(sum=frame.sum(axis=1)), np.arange(12.0).reshape(4, 3)[:, ::2]
 
     assert fingerprint.fingerprint(table()) == fingerprint.fingerprint(table())
+
+
+def test_nested_tuples_count_with_their_values_types_and_files_but_not_their_sharing(tmp_path):
+    leaf = (1, "x")
+    assert fingerprint.fingerprint((leaf, leaf)) == fingerprint.fingerprint((leaf, (*leaf,)))
+    others = [(1, "x"), (1.0, "x"), ("1", "x"), (True, "x"), ((1,), "x"), ("1,'x'",), [1, "x"]]
+    assert len({fingerprint.fingerprint((0, other)) for other in others}) == len(others)
+    file, keys = tmp_path / "phases.csv", set()
+    for text in ("1", "2"):
+        file.write_text(text)
+        keys.add(fingerprint.fingerprint((0, (1, str(file)))))
+    assert len(keys) == 2

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 from joblib.hashing import NumpyHasher
@@ -89,11 +89,33 @@ class _Hasher(NumpyHasher):
         self.fast = True  # Whether two equal objects are also the same one must not matter.
         self.modules: set[str] = set()
         self._seen: list[object] = []
+        self._tuples: dict[int, tuple[object, str]] = {}
 
     def save(self, thing: Any) -> None:
         super().save(self._meaning(thing))
 
+    def _plain(self, thing: object) -> str:
+        """Text that stands for a number, a word, or nested tuples of these. Otherwise nothing.
+
+        A search's formulas are thousands of such tuples, far too many for Python's own pickler.
+        """
+        kind = type(thing)
+        if kind in (int, float, bool, NoneType) or (kind is str and "." not in str(thing)):
+            return repr(thing)
+        if not isinstance(thing, tuple) or hasattr(thing, "__dict__"):
+            return ""
+        if id(thing) not in self._tuples:
+            self.modules.add(kind.__module__)
+            parts = [self._plain(part) for part in thing]
+            is_plain = all(parts) and (kind is tuple or kind.__module__.startswith("nucbook."))
+            text = f"{kind.__module__}.{kind.__name__}({','.join(parts)})".encode()
+            # Keeping the tuple keeps its id from passing to another.
+            self._tuples[id(thing)] = thing, hashlib.sha256(text).hexdigest() if is_plain else ""
+        return self._tuples[id(thing)][1]
+
     def _meaning(self, thing: Any) -> object:
+        if isinstance(thing, tuple) and (text := self._plain(thing)):
+            return f"tuple {text}".encode()
         if isinstance(thing, Path | str) and "." in str(thing) and os.path.isfile(thing):
             return Path(thing).name.encode(), file_digest([Path(thing)])
         if isinstance(thing, CodeType):  # Without its file and lines, which differ in each kernel.
