@@ -127,24 +127,11 @@ def _refit(options: argparse.Namespace) -> None:
 
 
 def _nuclide(options: argparse.Namespace) -> None:
-    from nucbook.nuclei import drip_lines, report
+    from nucbook.nuclei import drip_lines, nuclides, report
 
-    names, model = _nuclide_names(options.nuclides), drip_lines.mass_model(options.model)
+    names, model = nuclides.split_names(options.nuclides), drip_lines.mass_model(options.model)
     for text in report.describe(names, model):
         _report(text)
-
-
-def _nuclide_names(words: Sequence[str]) -> list[str]:
-    """The names among the words of a command line, where the shell splits "Pb 208" in two."""
-    pieces = re.findall(r"Z=?\d+[, ]*N=?\d+|[^\s,]+", " ".join(words), re.IGNORECASE)
-    names: list[str] = []
-    for piece in pieces:
-        halves = sorted([names[-1], piece], key=str.isdigit) if names else ["", ""]
-        if halves[0].isalpha() and halves[1].isdigit():
-            names[-1] += piece
-        else:
-            names.append(piece)
-    return names or [""]
 
 
 def _predictions(options: argparse.Namespace) -> None:
@@ -237,7 +224,9 @@ def _parser() -> argparse.ArgumentParser:
     nuclide = commands.add_parser(
         "nuclide", parents=[modelled], help="print predictions beside the measurements"
     )
-    nuclide.add_argument("nuclides", nargs="+", metavar="NAME", help="208Pb, Pb-208 or lead-208")
+    nuclide.add_argument(
+        "nuclides", nargs="+", metavar="NAME", help="208Pb, Pb-208, lead-208 or Z=82 A=208"
+    )
     nuclide.set_defaults(action=_reporting(_nuclide))
 
     table = commands.add_parser("predictions", parents=[modelled], help="write them all as CSV")
