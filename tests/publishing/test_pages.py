@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import shutil
 from collections import Counter
 from unittest.mock import patch
@@ -14,7 +15,7 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nucbook.paths import SOURCES
-from nucbook.publishing import BuildError
+from nucbook.publishing import BuildError, pdf
 from nucbook.publishing.rendering import render
 from nucbook.publishing.slides import to_slides
 from nucbook.publishing.wheel import WHEEL
@@ -152,8 +153,23 @@ def test_the_student_edition_leads_to_no_wheel_or_repository(tmp_path, monkeypat
     assert list(html.rglob("*.whl")) == []
 
 
-def test_on_the_one_page_of_the_pdf_a_link_leads_into_the_right_chapter(tmp_path):
-    page = read(render(good_book(tmp_path), "standard", "singlehtml") / "book/index.html")
+@pytest.fixture(scope="module")
+def one_page(tmp_path_factory):
+    return render(good_book(tmp_path_factory.mktemp("book")), "standard", "singlehtml")
+
+
+@pytest.mark.browser
+def test_the_contents_of_the_pdf_give_the_page_on_which_each_chapter_starts(one_page):
+    printed = pdf.print_book(one_page, pdf.find_browser(), "")
+    rules = (one_page / "print.html").read_text(encoding="utf-8")
+    # The title, the contents, the front page and each of these chapters take one page.
+    numbers = dict(re.findall(r'(\w+)"\]::after { content: "(\d+)"', rules))
+    assert numbers == {"one": "4", "two": "5", "own": "6", "references": "7"}
+    assert b"/Outlines" in printed and b"file:" not in printed
+
+
+def test_on_the_one_page_of_the_pdf_a_link_leads_into_the_right_chapter(one_page):
+    page = read(one_page / "book/index.html")
     counts = Counter(element["id"] for element in page.select("[id]"))
     addresses = links(page.article)
     for words in ("Equations (1)", "Figure 1", "Equation (2) of One", "its method"):

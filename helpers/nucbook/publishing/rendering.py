@@ -22,6 +22,8 @@ from nucbook.publishing import BuildError
 from nucbook.publishing.reuse import installation
 from nucbook.publishing.workspace import book_files, read_settings
 
+QUICK_NOTE = "This copy was built with the quick profile: its fits are small and its numbers rough."
+
 # Sphinx keeps nearly all that it makes, so collecting garbage would only take a third of its time.
 # Importing nucbook.publishing first makes the import of nbformat quick.
 _JUPYTER_BOOK = (
@@ -35,9 +37,7 @@ def render(stage: Path, profile: str, builder: str = "html", *, student: bool = 
     config = read_settings(stage)
     config.setdefault("execute", {})["execute_notebooks"] = "off"
     if profile == "quick":
-        config.setdefault("html", {})["announcement"] = (
-            "This copy was built with the quick profile: its fits are small and its numbers rough."
-        )
+        config.setdefault("html", {})["announcement"] = QUICK_NOTE
     (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     folder = stage / "_build" / (f"student-{builder}" if student else builder)
     result = folder / "_build" / builder
