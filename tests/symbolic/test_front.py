@@ -311,7 +311,7 @@ def test_no_search_uses_an_operator_that_is_switched_off(engine):
 
 
 def test_with_the_engine_gplearn_no_other_search_runs(monkeypatch):
-    monkeypatch.delattr("nucbook.symbolic.discovery.find_laws")
+    monkeypatch.delattr("nucbook.symbolic.laws.find_laws")
     monkeypatch.delattr("nucbook.symbolic.Enumerate.propose")
     X = np.random.default_rng(0).uniform(1, 3, (40, 2))
     assert fit(X, X[:, 0] * X[:, 1], engine="gplearn").verdict_.exact

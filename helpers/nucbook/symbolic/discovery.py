@@ -10,7 +10,6 @@ from nucbook.symbolic.expression.complexity import count_constants, count_nodes
 from nucbook.symbolic.expression.trees import ONE, Terms, shape
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.front import Candidate, form_of, shortest
-from nucbook.symbolic.laws import find_laws
 from nucbook.symbolic.noise import Noise, likeliest_noise
 from nucbook.symbolic.residuals import EXACT, structure
 from nucbook.symbolic.rewriting import plainest
@@ -188,6 +187,8 @@ def discover(
     rng: np.random.Generator,
 ) -> Discovery:
     """Seek whole laws, then terms if more than noise is left, and take the shortest description."""
+    from nucbook.symbolic.laws import find_laws  # It loads numba, which only this search needs.
+
     for_laws, for_terms = rng.spawn(2)
 
     def seek(rows: Sample) -> list[Terms]:

@@ -23,7 +23,7 @@ from nucbook.symbolic.expression.trees import (
     apply,
     constant,
     constants,
-    evaluate,
+    evaluate_all,
     number,
     with_constants,
 )
@@ -179,9 +179,7 @@ class Formula:
         -------
         ndarray of shape (rows, terms)
         """
-        columns = self._columns(X)
-        values = np.reshape([evaluate(t, columns) for t in self.terms], (-1, columns.shape[1]))
-        return values.T * self.coefficients
+        return evaluate_all(self.terms, self._columns(X)).T * self.coefficients
 
     def predict(self, X: ArrayLike) -> FloatArray:
         """The value for each row.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.symbolic.expression.trees import Terms, evaluate
+from nucbook.symbolic.expression.trees import Terms, evaluate_all
 from nucbook.symbolic.front import Candidate, form_of
 from nucbook.symbolic.residuals import EXACT, noise_spread
 from nucbook.symbolic.sample import Sample
@@ -105,7 +105,7 @@ def likeliest_noise(sample: Sample, forms: Sequence[Terms]) -> Noise:
     """The model of the noise under which one of these forms has the shortest description."""
     y, root, models = sample.y, np.sqrt(sample.weights), []
     for form in forms:
-        values = np.transpose([evaluate(term, sample.X.T) for term in form])
+        values = evaluate_all(form, sample.X.T).T
         for power in _POWERS:
             stated = sample.errors.all() and not power
             sigma = sample.errors if stated else noise_spread(y, y, power)

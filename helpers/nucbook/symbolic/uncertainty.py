@@ -17,6 +17,7 @@ from nucbook.symbolic.search.task import Task
 _DRAWS = 1000  # Resampled tables behind the experimental error, which they fix to 2%.
 _NUDGE = 1e-4  # The step of a finite difference, in standard deviations of the constants.
 _FLAT = 0.05  # The least curvature that we trust, beside 1 for a linear formula.
+_BLOCK = 100  # The refits that are solved at a time.
 _INTERCEPT_CHI2 = 6  # An intercept must lower chi-squared by this much, about 2.5 σ.
 _PRINTED = 0.1  # Rounding for print may move the formula by this many standard deviations.
 
@@ -130,17 +131,22 @@ def leave_one_out(problem: Problem, formula: Formula, points: Iterable[int]) -> 
         chosen = list(points)
         steps = _steps_without(axes[chosen], curvature) * residuals[chosen, None]
         return formula.constants - steps @ back.T
+    # Each point's rows, filled up to one length with an extra row of zeros.
+    by_point = problem.rows.tocsc()[:, list(points)]
+    counts = np.diff(by_point.indptr)
+    rows = np.full((len(counts), counts.max(initial=0)), -1)
+    rows[np.arange(rows.shape[1]) < counts[:, None]] = by_point.indices
+    axes, residuals = np.pad(axes, [(0, 1), (0, 0)]), np.append(residuals, 0)
     weakest, shifts = np.linalg.eigvalsh(curvature)[0], []
-    by_point = problem.rows.tocsc()
-    for point in points:
-        rows = by_point.indices[by_point.indptr[point] : by_point.indptr[point + 1]]
-        own = axes[rows]
-        lost = own.T @ own
+    for block in np.array_split(rows, 1 + len(rows) // _BLOCK):
+        own = axes[block].transpose(0, 2, 1)
+        lost = own @ axes[block]
         # Where the loss is left nearly flat, Newton's step is wild and Gauss-Newton's is safer.
-        firm = weakest - lost.trace() > _FLAT or np.linalg.eigvalsh(curvature - lost)[0] > _FLAT
-        left = (curvature if firm else almost_one) - lost
-        shifts.append(np.linalg.solve(left, -own.T @ residuals[rows]))
-    return formula.constants + np.reshape(shifts, (-1, axes.shape[1])) @ back.T
+        firm = weakest - np.trace(lost, axis1=1, axis2=2) > _FLAT
+        firm[~firm] = np.linalg.eigvalsh(curvature - lost[~firm])[:, 0] > _FLAT
+        left = np.where(firm[:, None, None], curvature, almost_one) - lost
+        shifts.append(np.linalg.solve(left, -own @ residuals[block, None])[..., 0])
+    return formula.constants + np.vstack(shifts) @ back.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from nucbook.symbolic.expression.trees import (
     apply,
     constant,
     number,
+    remembered,
     shape,
 )
 
@@ -45,6 +46,7 @@ def scaled(factor: float, tree: Node) -> Node:
     return apply("mul", constant(factor), tree)
 
 
+@remembered
 def _split(tree: Node) -> tuple[float, Node]:
     """A number and a simplified tree whose product is `tree`."""
     if tree.op == "feature":

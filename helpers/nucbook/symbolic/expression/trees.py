@@ -5,6 +5,7 @@ Data are passed as ``columns``, of shape (features, points).
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,9 @@ OPERATORS: dict[str, np.ufunc] = {
     "cos": np.cos,
     "tanh": np.tanh,
 }
+
+#: A search asks the same of the same branches again and again, so the latest answers are kept.
+remembered = lru_cache(maxsize=4096)
 
 #: The operators that are not powers or arithmetic. Each takes one argument.
 FUNCTIONS = ("exp", "log", "sin", "cos", "tanh")
@@ -107,6 +111,7 @@ def walk(tree: Node) -> Iterator[Node]:
         stack += node.args[::-1]
 
 
+@remembered
 def size(tree: Node) -> int:
     """The number of nodes."""
     return 1 + sum(map(size, tree.args))
@@ -129,9 +134,10 @@ def with_constants(tree: Node, values: Iterable[float]) -> Node:
     return rebuild(tree)
 
 
+@remembered
 def shape(tree: Node) -> tuple[tuple[str, float], ...]:
     """A key that is equal for trees which differ only in their fitted constants."""
-    return tuple((node.op, 0 if node.op == "constant" else node.value) for node in walk(tree))
+    return sum(map(shape, tree.args), ((tree.op, 0 if tree.op == "constant" else tree.value),))
 
 
 def replace(tree: Node, position: int, new: Node) -> Node:
@@ -173,6 +179,11 @@ def evaluate(tree: Node, columns: FloatArray | Sequence[ArrayLike]) -> FloatArra
     return result if np.shape(result) == full else np.full(full, result)
 
 
+def evaluate_all(trees: Sequence[Node], columns: FloatArray) -> FloatArray:
+    """The values of any number of trees, of shape (trees, points)."""
+    return np.reshape([evaluate(tree, columns) for tree in trees], (len(trees), columns.shape[1]))
+
+
 def keeps_sign(values: FloatArray) -> bool:
     """Whether the values are all positive or all negative, so that one may divide by them."""
     return bool(values.min() > 0 or values.max() < 0)
@@ -206,18 +217,19 @@ class Tape:
         self._record(tree, columns, everywhere)
 
     def _record(self, node: Node, columns: FloatArray, everywhere: bool) -> int:
-        position = len(self.nodes)
+        (op, args, value), values, live = node, self.values, self._live
+        position = len(values)
         self.nodes.append(node)
-        self.values.append(columns[int(node.value)] if node.op == "feature" else node.value)
-        self._live.append(everywhere or node.op == "constant")
-        if node.op == "constant":
+        values.append(columns[int(value)] if op == "feature" else value)
+        live.append(everywhere or op == "constant")
+        if op == "constant":
             self.slots.append(position)
-        elif node.args:
-            children = [self._record(child, columns, everywhere) for child in node.args]
-            self.values[position] = OPERATORS[node.op](*[self.values[i] for i in children])
-            if any(self._live[i] for i in children):
-                self._live[position] = True
-                self._steps.append((position, node.op, children))
+        elif args:
+            children = [self._record(child, columns, everywhere) for child in args]
+            values[position] = OPERATORS[op](*map(values.__getitem__, children))
+            if live[children[0]] or live[children[-1]]:
+                live[position] = True
+                self._steps.append((position, op, children))
         return position
 
     @property

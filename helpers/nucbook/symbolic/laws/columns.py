@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.ensemble import ExtraTreesRegressor
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.trees import Node, apply, feature, number
@@ -23,6 +22,8 @@ def useful_features(
     varies = np.ptp(columns, axis=1) > 0
     chosen = np.flatnonzero(varies)
     if len(chosen) > _MOST_COLUMNS:
+        from sklearn.ensemble import ExtraTreesRegressor  # Slow to load, and seldom needed.
+
         trees = int(np.ceil(_TREES * min(effort, 1)))
         forest = ExtraTreesRegressor(trees, random_state=rng.integers(2**31))
         forest.fit(rankdata(columns[chosen], axis=1).T, rankdata(target))

@@ -8,7 +8,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.checks import OPTIONAL_OPERATORS
-from nucbook.symbolic.expression.trees import Terms, evaluate, feature
+from nucbook.symbolic.expression.trees import Terms, evaluate_all, feature
 from nucbook.symbolic.laws import seeds
 from nucbook.symbolic.laws.beam import Beam
 from nucbook.symbolic.laws.columns import from_origin, useful_features
@@ -93,7 +93,7 @@ def find_laws(
     leaves = [*map(feature, features), *from_origins.values()]
     dimensions = dimensions[[*features, *from_origins, -1]]
     with np.errstate(all="ignore"):
-        values = np.array([evaluate(leaf, columns) for leaf in leaves])
+        values = evaluate_all(leaves, columns)
         many = Sample.of(values, target, errors, dimensions, operators).rows(order)
         few = many.rows(np.arange(min(many.n, _FEW_ROWS)))
         if np.ptp(few.target) == 0:
@@ -106,7 +106,7 @@ def find_laws(
             form = tidy(fit.form, many, final=True)
             for tolerance in (0.0, min(_NEAR_ONE * fit.scatter, _FAR_FROM_ONE)):
                 laws[Translator(leaves, many.scales, table, tolerance).terms(form)] = None
-    return [law for law in laws if all(np.isfinite(evaluate(t, columns)).all() for t in law)]
+    return [law for law in laws if np.isfinite(evaluate_all(law, columns)).all()]
 
 
 def _explore(sample: Sample, many: Sample, effort: float) -> Beam:

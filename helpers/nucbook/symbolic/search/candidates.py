@@ -85,4 +85,4 @@ class Candidates:
             return []
         trees, values = zip(*self._pool.values(), strict=True)
         scores = task.fitness(np.array(values)) + task.price * np.array([*map(term_size, trees)])
-        return [trees[i] for i in ranking(scores)[:_RECALLED]]
+        return [trees[i] for i in ranking(scores, _RECALLED)]

@@ -1,8 +1,10 @@
 """The weighted least-squares problem that a formula must solve, with all its targets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +12,7 @@ from scipy.optimize import brentq
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.auxiliary import Auxiliary
-from nucbook.symbolic.expression.trees import Node, evaluate
+from nucbook.symbolic.expression.trees import Node, evaluate_all
 from nucbook.symbolic.knowledge import Knowledge
 
 #: Residuals below this fraction of the largest target value are rounding errors.
@@ -18,6 +20,10 @@ ROUNDING = 1e-13
 
 #: The `kind` of the rows of pseudo-data, which regularise the formula on the domain.
 PSEUDO = -1
+
+_MEMO = 200_000  # The entries of a problem's memo, times its points: some 10 MB in all.
+
+T = TypeVar("T")
 
 
 def excess_scatter(residual: FloatArray, variance: FloatArray, freedom: float) -> float:
@@ -58,6 +64,11 @@ class Problem:
     knowledge: Knowledge = field(default_factory=Knowledge)
     noise_power: float = 0.0  # The spread holds the size of the formula to this power, ...
     guessed_spread: FloatArray | float = 1.0  # ... which is this for the formula first guessed.
+    memo: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict)  # See `once`.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickle: nothing that can be worked out again."""
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {"memo": OrderedDict()}
 
     @classmethod
     def build(
@@ -106,6 +117,7 @@ class Problem:
             emphasis=np.append(self.emphasis, extra),
             weights=np.append(self.weights, 0 * extra),
             spread=np.append(self.spread, np.full(len(values), self.spread.max())),
+            memo=OrderedDict(),
         )
 
     def reweighted(self, residual: FloatArray, n_constants: int) -> "Problem":
@@ -114,7 +126,7 @@ class Problem:
         While the formula is rough, all rows count alike. As it nears the precision of the
         measurements, the poorly measured ones fade out.
         """
-        residuals, variance = self.rows @ residual, self.rows.power(2) @ self.errors**2
+        residuals, variance = self.rows @ residual, self._squared_rows @ self.errors**2
         typical = np.sqrt(np.mean((residual / self.spread)[: self.n] ** 2))
         # A kind of row that is fitted exactly must not get an infinite weight.
         least = self._lengths * max(1e-4 * typical, ROUNDING) ** 2
@@ -126,6 +138,16 @@ class Problem:
             variance[own] += spread**2 * excess_scatter(*scaled, share * own.sum())
         variance[self.kind == PSEUDO] += (typical * self.spread.max()) ** 2
         return replace(self, weights=self.emphasis / np.maximum(variance, least))
+
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """``work(self, *arguments)``, kept for a while. It must not depend on the weights."""
+        key = (work, *arguments)
+        if (result := self.memo.pop(key, None)) is None:
+            result = work(self, *arguments)
+        self.memo[key] = result
+        if len(self.memo) * len(self.target) > _MEMO:
+            self.memo.popitem(last=False)  # The one that was asked for longest ago.
+        return result
 
     def touching(self, points: IntArray) -> np.ndarray:
         """Which rows involve any of these points."""
@@ -143,13 +165,17 @@ class Problem:
         return self.without(np.array([gains[: self.n].argmax()]))
 
     @cached_property
+    def _squared_rows(self) -> sparse.csr_array:
+        return self.rows.power(2)
+
+    @cached_property
     def _lengths(self) -> FloatArray:
         """The variance of each row, if that of each point is its spread squared."""
-        return self.rows.power(2) @ self.spread**2
+        return self._squared_rows @ self.spread**2
 
     @cached_property
     def _row_spread(self) -> FloatArray:
-        return np.sqrt(self._lengths / (self.rows.power(2) @ np.ones(len(self.spread))))
+        return np.sqrt(self._lengths / (self._squared_rows @ np.ones(len(self.spread))))
 
     @cached_property
     def weighted_rows(self) -> sparse.csr_array:
@@ -185,7 +211,7 @@ class Problem:
 
     def solve(self, terms: Sequence[Node]) -> tuple[FloatArray, FloatArray]:
         """The best coefficients of `terms`, and the residual that they leave at each point."""
-        values = np.array([evaluate(term, self.columns) for term in terms]).T
+        values = evaluate_all(terms, self.columns).T
         sizes = np.abs(values).max(axis=0)
         sizes[sizes == 0] = 1
         design = self.weighted_rows @ (values / sizes)

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from scipy.spatial import KDTree
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.symbolic.expression.trees import ONE, Node, Terms, evaluate
+from nucbook.symbolic.expression.trees import ONE, Node, Terms, evaluate_all
 from nucbook.symbolic.search.boosting import boost
 from nucbook.symbolic.search.candidates import Candidates, Settings
 from nucbook.symbolic.search.engines.enumeration import Enumerate, Monomials
@@ -42,7 +42,7 @@ def _spread_out(known: FloatArray, others: FloatArray, count: int) -> IntArray:
 def _prediction(problem: Problem, terms: Terms) -> FloatArray:
     """The best sum of these terms, at the training points and then on the domain."""
     terms = (*problem.knowledge.intercept, *terms) or (ONE,)
-    return problem.solve(terms)[0] @ [evaluate(term, problem.checked) for term in terms]
+    return problem.solve(terms)[0] @ evaluate_all(terms, problem.checked)
 
 
 def _member(problem: Problem, rng: np.random.Generator) -> FloatArray:

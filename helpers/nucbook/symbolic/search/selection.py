@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.ensemble import GradientBoostingRegressor
-from sklearn.feature_selection import mutual_info_regression
+from sklearn import config_context
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.symbolic.expression.trees import Node, evaluate
+from nucbook.symbolic.expression.trees import Node, evaluate_all
 from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.task import Task, unit_rows
 
@@ -31,6 +30,10 @@ def feature_importance(X: ArrayLike, residual: ArrayLike, rng: np.random.Generat
     -------
     ndarray of shape (features,)
     """
+    # These are slow to load, and a search for a short law does without them.
+    from sklearn.ensemble import GradientBoostingRegressor
+    from sklearn.feature_selection import mutual_info_regression
+
     table = np.column_stack([np.asarray(X, float), np.asarray(residual, float)])
     table = table[rng.permutation(len(table))[:_IMPORTANCE_ROWS]]
     table = unit_rows((table - table.mean(axis=0)).T).T.round(7)  # Free of units and of rounding.
@@ -39,10 +42,11 @@ def feature_importance(X: ArrayLike, residual: ArrayLike, rng: np.random.Generat
         n_estimators=12, learning_rate=0.4, max_features=0.5, random_state=seed
     )
     neighbours = min(3, len(table) - 1)
-    views = [
-        trees.fit(X, residual).feature_importances_,
-        mutual_info_regression(X, residual, n_neighbors=neighbours, random_state=seed),
-    ]
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        views = [
+            trees.fit(X, residual).feature_importances_,
+            mutual_info_regression(X, residual, n_neighbors=neighbours, random_state=seed),
+        ]
     even = np.full(X.shape[1], 1 / X.shape[1])
     return np.mean([view / view.sum() if view.sum() > 0 else even for view in views], axis=0)
 
@@ -83,7 +87,7 @@ def held_out_errors(
     Each fold is its held-out points and the task without them. All coefficients are refitted in
     it, and the loss is summed over the rows that involve a held-out point.
     """
-    values = unit_rows(np.array([evaluate(tree, problem.columns) for tree in candidates]))
+    values = unit_rows(evaluate_all(candidates, problem.columns))
     targets = problem.kind[:, None] == np.arange(problem.kind.max() + 1)
     errors = np.zeros((len(candidates), targets.shape[1]))
     for points, task in folds:

@@ -25,27 +25,32 @@ TIES = 9
 _NEW = 1e-11
 _NEW_VALUE = 1e-7  # The same test for its largest value, which needs no squares.
 _BLOCK = 500_000  # Numbers in one slice of a matrix product: small enough for the cache.
+_LINKS = 400  # Likewise, the links between points that are summed at a time.
 
 
-def ranking(scores: FloatArray) -> IntArray:
-    """The flat indices of `scores` from the lowest up, with ties in their given order."""
-    return np.argsort(scores.round(TIES), axis=None, kind="stable")
+def ranking(scores: FloatArray, count: int | None = None) -> IntArray:
+    """The flat indices of the `count` lowest scores, in order, with ties in their given order."""
+    scores = scores.round(TIES).ravel()
+    if count is None or count >= len(scores):
+        return np.argsort(scores, kind="stable")
+    low = np.flatnonzero(~(scores > np.partition(scores, count)[count]))
+    return low[np.argsort(scores[low], kind="stable")[:count]]
 
 
 def unit_rows(values: FloatArray) -> FloatArray:
     """Each row over its largest magnitude; zero if the row is not finite."""
     with np.errstate(all="ignore"):
-        largest = np.abs(values).max(axis=1, keepdims=True)
-        usable = np.isfinite(largest) & (largest > 0)
-        return np.where(usable, values / largest, 0.0)
+        largest = np.maximum(values.max(axis=1), -values.min(axis=1))
+        scaled = values / largest[:, None]
+    scaled[~(np.isfinite(largest) & (largest > 0))] = 0
+    return scaled
 
 
-def directions(terms: Sequence[Node], columns: FloatArray) -> FloatArray:
-    """The ways in which refitting can change a sum of terms: values, then their derivatives."""
+def _directions(problem: Problem, term: Node) -> FloatArray:
+    """The ways in which refitting can change a term: its values, then their derivatives."""
     with np.errstate(all="ignore"):
-        tapes = [Tape(term, columns) for term in terms]
-        found = [tape.value for tape in tapes] + [row for t in tapes for row in t.gradient()]
-    return unit_rows(np.reshape(found, (-1, columns.shape[1])))
+        tape = Tape(term, problem.columns)
+        return unit_rows(np.array([tape.value, *tape.gradient()]))
 
 
 class Task:
@@ -74,7 +79,9 @@ class Task:
 
     def __init__(self, problem: Problem, held: Sequence[Node], price: float = 0.0) -> None:
         self.problem, self.held, self.price = problem, tuple(held), price
-        basis = directions(held, problem.columns)
+        parts = [problem.once(_directions, term) for term in held]
+        rows = [part[0] for part in parts] + [row for part in parts for row in part[1:]]
+        basis = np.reshape(rows, (len(rows), len(problem.target)))
         for _ in range(2 if held else 0):  # The second pass mends the rounding of the first.
             gram = basis @ (problem.metric @ basis.T)
             lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
@@ -137,17 +144,25 @@ class Task:
         -------
         ndarray of shape (m, n)
         """
-        i, j, factors = self.problem.links
-        right_links = right[:, i] * right[:, j] * factors
+        if len(left) > len(right):  # The shorter side is the one to multiply by the probes.
+            return self.product_fitness(right, left).T
         step = max(1, _BLOCK // self._probes.size)
         with np.errstate(all="ignore"):
-            squares = (left[:, i] * left[:, j]) @ right_links.T
+            squares = self._product_squares(left.T.copy(), right.T.copy())
             overlaps = np.empty((len(left), len(self._probes), len(right)))
             for start in range(0, len(left), step):
                 part = left[start : start + step, None, :] * self._probes
                 product = part.reshape(-1, left.shape[1]) @ right.T
                 overlaps[start : start + step] = product.reshape(len(part), -1, len(right))
             return np.log(self._left(overlaps.transpose(0, 2, 1), squares))
+
+    def _product_squares(self, left: FloatArray, right: FloatArray) -> FloatArray:
+        """The squared length of each column of `left` times each column of `right`."""
+        squares = np.zeros((left.shape[1], right.shape[1]))
+        for start in range(0, len(self.problem.links[0]), _LINKS):
+            i, j, factors = (part[start : start + _LINKS] for part in self.problem.links)
+            squares += (left[i] * left[j] * factors[:, None]).T @ (right[i] * right[j])
+        return squares
 
     def pair_fitness(self, values: FloatArray) -> FloatArray:
         """The `fitness` of every two rows of `values` as two terms.

@@ -1,6 +1,6 @@
 """Enumerate and grow: try all short products of simple factors, then extend the best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,6 +17,7 @@ from nucbook.symbolic.expression.trees import (
     apply,
     constant,
     evaluate,
+    evaluate_all,
     feature,
     keeps_sign,
     replace,
@@ -27,6 +28,9 @@ from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.task import TIES, Task, ranking, unit_rows
 
 _LOOKED_AT = 300  # The products among which allowed ones are sought.
+_CHUNK = 50  # The products that are formed at a time, so that they stay in the processor's cache.
+
+_Kind = Callable[[Problem, int], list[tuple[Node, int]]]
 
 
 @dataclass(frozen=True)
@@ -39,62 +43,71 @@ class _Library:
 
     @classmethod
     def of(cls, entries: Sequence[tuple[Node, int]], columns: FloatArray) -> "_Library":
-        values = unit_rows(np.array([evaluate(tree, columns) for tree, _ in entries]))
-        return cls([tree for tree, _ in entries], values, np.array([n for _, n in entries], float))
+        trees, sizes = [tree for tree, _ in entries], np.array([n for _, n in entries], float)
+        return cls(trees, unit_rows(evaluate_all(trees, columns)), sizes)
 
 
-def _powers(problem: Problem, features: Sequence[int]) -> list[tuple[Node, int]]:
-    """One, and each feature with its square, its root and their inverses, where they exist.
+def _powers(problem: Problem, column: int) -> list[tuple[Node, int]]:
+    """A feature with its square, its root and their inverses, where they exist.
 
     Each comes with what it adds to the size of a product.
     """
-    found = [(ONE, 0)]
-    for column in features:
-        x, values = feature(column), problem.checked[column]
-        forms = [(x, 2), (apply("square", x), 3)]
-        if values.min() >= 0:
-            forms.append((apply("sqrt", x), 3))
-        found += forms
-        if keeps_sign(values):
-            found += [(apply("div", ONE, form), cost) for form, cost in forms]
+    x, values = feature(column), problem.checked[column]
+    found = [(x, 2), (apply("square", x), 3)]
+    if values.min() >= 0:
+        found.append((apply("sqrt", x), 3))
+    if keeps_sign(values):
+        found += [(apply("div", ONE, form), cost) for form, cost in found]
     return found
 
 
-def _curves(task: Task, features: Sequence[int]) -> list[tuple[Node, int]]:
+def _curves(problem: Problem, column: int) -> list[tuple[Node, int]]:
     """Factors that hold a constant, with starting values taken from the feature's own scale.
 
     In order: exp(-c/x), log(c x), 1/(x + c), a fast and a slow decay and a growth, a step up and
     a step down at the mean, and a bell on either side of it. Each comes with its size.
     """
-    found, problem = [], task.problem
-    for column in features:
-        x, values, scale = feature(column), problem.checked[column], problem.scales[column]
-        known = values[: problem.n]
-        if len(np.unique(known)) <= 3:
-            continue  # Its powers already make every function of it.
-        if keeps_sign(values):
-            found.append((apply("exp", apply("div", constant(-np.sign(known[0]) * scale), x)), 6))
-        if values.min() > 0:
-            for unit in (scale, known.min()):
-                found.append((apply("log", apply("mul", constant(1 / unit), x)), 6))
-        if values.min() >= 0:
-            found.append((apply("div", ONE, apply("add", x, constant(scale / 2))), 5))
-        for rate in np.array([-2, -0.5, 0.5]) / known.std():
-            found.append((apply("exp", apply("mul", constant(rate), x)), 6))
-        for rate in np.array([-1.5, 1.5]) / known.std():
-            if abs(rate * known.mean()) < 50:  # Far from zero, the exponential would overflow.
-                rise = apply("exp", apply("mul", constant(rate), x))
-                step = apply("add", rise, constant(np.exp(rate * known.mean())))
-                found.append((apply("div", ONE, step), 9))
-        for centre in np.quantile(known, [0.25, 0.7]):
-            offset = apply("square", apply("sub", x, constant(centre)))
-            found.append((apply("exp", apply("mul", constant(-1 / known.var()), offset)), 10))
+    x, values, scale = feature(column), problem.checked[column], problem.scales[column]
+    known = values[: problem.n]
+    if len(np.unique(known)) <= 3:
+        return []  # Its powers already make every function of it.
+    found = []
+    if keeps_sign(values):
+        found.append((apply("exp", apply("div", constant(-np.sign(known[0]) * scale), x)), 6))
+    if values.min() > 0:
+        for unit in (scale, known.min()):
+            found.append((apply("log", apply("mul", constant(1 / unit), x)), 6))
+    if values.min() >= 0:
+        found.append((apply("div", ONE, apply("add", x, constant(scale / 2))), 5))
+    for rate in np.array([-2, -0.5, 0.5]) / known.std():
+        found.append((apply("exp", apply("mul", constant(rate), x)), 6))
+    for rate in np.array([-1.5, 1.5]) / known.std():
+        if abs(rate * known.mean()) < 50:  # Far from zero, the exponential would overflow.
+            rise = apply("exp", apply("mul", constant(rate), x))
+            step = apply("add", rise, constant(np.exp(rate * known.mean())))
+            found.append((apply("div", ONE, step), 9))
+    for centre in np.quantile(known, [0.25, 0.7]):
+        offset = apply("square", apply("sub", x, constant(centre)))
+        found.append((apply("exp", apply("mul", constant(-1 / known.var()), offset)), 10))
     return found
+
+
+def _of_column(problem: Problem, kind: _Kind, column: int) -> _Library:
+    return _Library.of(kind(problem, column), problem.columns)
+
+
+def _factors(problem: Problem, features: Sequence[int], *kinds: _Kind) -> _Library:
+    """The factors of these kinds for each feature. The powers are led by 1."""
+    parts = [_Library.of([(ONE, 0)] if _powers in kinds else [], problem.columns)]
+    parts += [problem.once(_of_column, kind, column) for kind in kinds for column in features]
+    trees = [tree for part in parts for tree in part.trees]
+    values, sizes = (part.values for part in parts), (part.sizes for part in parts)
+    return _Library(trees, np.concatenate([*values]), np.concatenate([*sizes]))
 
 
 def _best(fitness: FloatArray, cost: FloatArray, count: int) -> list[tuple[int, int]]:
     """Row and column of the lowest scores. Equal fitness means the same product: keep one."""
-    order = ranking(fitness + cost)[: 8 * count]  # Leaves room for the repeats.
+    order = ranking(fitness + cost, 8 * count)  # Leaves room for the repeats.
     first = np.sort(np.unique(fitness.flat[order].round(8), return_index=True)[1])[:count]
     return [divmod(int(index), fitness.shape[1]) for index in order[first]]
 
@@ -146,7 +159,7 @@ class Monomials:
     """Products of up to three plain powers: the simplest terms, and very quick to search."""
 
     def __init__(self, problem: Problem, features: Sequence[int]) -> None:
-        self._powers = _Library.of(_powers(problem, features), problem.columns)
+        self._powers = _factors(problem, features, _powers)
 
     def best(self, task: Task, start: Node) -> Node:
         """The best allowed product found from scratch, or `start` if that is better."""
@@ -160,8 +173,8 @@ class Monomials:
                     found.append((task.fitness(evaluate(tree, task.problem.columns)), tree))
             pairs = _best(fitness, cost, 12)
             beam = _times(beam, self._powers, pairs)
-        if task.problem.knowledge.allows(product := simplify(beam.trees[0])):
-            found.append((fitness[pairs[0]], product))
+        if task.problem.knowledge.allows(best := simplify(beam.trees[0])):
+            found.append((fitness[pairs[0]], best))
         return min(found, key=lambda pair: round(pair[0] + task.price * size(pair[1]), TIES))[1]
 
     def best_pairs(self, task: Task, count: int) -> list[tuple[Node, Node]]:
@@ -170,10 +183,11 @@ class Monomials:
         room = int(np.clip(2_000_000 // points, 50, 500))  # Products: at most 16 MB of values.
         for _ in range(2):
             sizes = table.sizes[:, None] + self._powers.sizes
-            shortest = np.argsort(sizes, axis=None, kind="stable")[: 3 * room]
-            pairs = [divmod(int(index), sizes.shape[1]) for index in shortest]
+            pairs = [divmod(int(index), sizes.shape[1]) for index in ranking(sizes, 3 * room)]
             # Equal products have equal overlaps with an arbitrary vector.
-            marks = _times(table, self._powers, pairs).values @ np.cos(np.arange(points))
+            chunks = (pairs[start : start + _CHUNK] for start in range(0, len(pairs), _CHUNK))
+            probe = np.cos(np.arange(points))
+            marks = np.hstack([_times(table, self._powers, one).values @ probe for one in chunks])
             unlike = np.sort(np.unique(marks.round(8), return_index=True)[1])[:room]
             table = _times(table, self._powers, [pairs[i] for i in unlike])
         cost = task.price * (table.sizes[:, None] + table.sizes)
@@ -183,17 +197,18 @@ class Monomials:
 
 def _curved_terms(task: Task, features: Sequence[int], count: int) -> list[Node]:
     """The most promising curves of different shapes, each alone and times its best power."""
-    curves, columns = _curves(task, features), task.problem.columns
-    if not curves:
+    curves, powers = (_factors(task.problem, features, kind) for kind in (_curves, _powers))
+    if not curves.trees:
         return []
-    left, right = (_Library.of(e, columns) for e in (curves, _powers(task.problem, features)))
-    scores = (task.product_fitness(left.values, right.values) + task.price * right.sizes).round(
-        TIES
-    )
-    found = []
+    fitness = task.product_fitness(curves.values, powers.values)
+    scores = (fitness + task.price * powers.sizes).round(TIES)
+    found: list[Node] = []
     for i in np.argsort(scores.min(axis=1), kind="stable"):
-        found += [left.trees[i], apply("mul", left.trees[i], right.trees[scores[i].argmin()])]
-    return distinct(map(simplify, found))[:count]
+        with_power = apply("mul", curves.trees[i], powers.trees[scores[i].argmin()])
+        found = distinct([*found, simplify(curves.trees[i]), simplify(with_power)])
+        if len(found) >= count:
+            break
+    return found[:count]
 
 
 @dataclass(frozen=True)
@@ -225,9 +240,8 @@ class Enumerate:
         rival: Node | None = None,
     ) -> list[Node]:
         """Suggest terms; see `Engine`."""
-        columns, plain = task.problem.columns, _powers(task.problem, features)
-        powers = _Library.of(plain, columns)
-        factors = _Library.of(plain + _curves(task, features), columns)
+        powers = _factors(task.problem, features, _powers)
+        factors = _factors(task.problem, features, _powers, _curves)
         width = max(6, round(self.beam * effort))
         keep = 2 if effort < 0.5 else 3
         # A curve can look poor until its constant is fitted. For a short law the exact one matters.
@@ -235,7 +249,7 @@ class Enumerate:
         if rival is None:
             return self._extend(task, powers, factors, width, self.depth - 1, keep) + curves
         stubs = distinct(simplify(replace(rival, at, ONE)) for at in _factor_positions(rival))
-        start = _Library.of([(t, term_size(t)) for t in [rival, *stubs]], columns)
+        start = _Library.of([(t, term_size(t)) for t in [rival, *stubs]], task.problem.columns)
         exchanged = self._extend(task, start, factors, width // 2, 2, keep)
         return exchanged + self._grow(task, rival, powers, keep) + curves
 

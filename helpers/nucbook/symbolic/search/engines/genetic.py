@@ -10,7 +10,15 @@ from gplearn.genetic import SymbolicRegressor
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.simplify import scaled, summands
-from nucbook.symbolic.expression.trees import OPERATORS, Node, apply, constant, evaluate, keeps_sign
+from nucbook.symbolic.expression.trees import (
+    OPERATORS,
+    Node,
+    apply,
+    constant,
+    evaluate,
+    evaluate_all,
+    keeps_sign,
+)
 from nucbook.symbolic.search.edits import distinct
 from nucbook.symbolic.search.task import Task
 
@@ -62,7 +70,7 @@ class GPLearn:
         leaves = [task.scaled_feature(column) for column in features]
         if rival is not None:
             leaves += [scaled(1 / np.abs(evaluate(rival, task.problem.columns)).mean(), rival)] * 2
-        X = np.array([evaluate(leaf, task.problem.columns) for leaf in leaves]).T
+        X = evaluate_all(leaves, task.problem.columns).T
         functions = {**OPERATORS, "div": _divide}
         regressor = SymbolicRegressor(
             population_size=max(20, round(self.population * effort)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.checks import check_number
-from nucbook.symbolic.expression.trees import Node, Terms, evaluate, is_regular
+from nucbook.symbolic.expression.trees import Node, Terms, evaluate_all, is_regular
 from nucbook.symbolic.search import library
 from nucbook.symbolic.search.library import Family, Monomial
 from nucbook.symbolic.search.problem import Problem
@@ -150,11 +150,6 @@ def _fastest(terms: dict[Monomial, Node], problem: Problem) -> dict[Monomial, No
     return {m: term for m, term in terms.items() if m not in orders or orders[m] in leading}
 
 
-def _values(terms: Sequence[Node], columns: FloatArray) -> FloatArray:
-    """The design matrix, of shape (points, terms)."""
-    return np.reshape([evaluate(t, columns) for t in terms], (len(terms), columns.shape[1])).T
-
-
 class _Design:
     """The inner products of some terms and the target, less what the held terms can imitate."""
 
@@ -174,8 +169,8 @@ class _Design:
         points = np.unique(rows.indices)
         rows, columns = rows[:, points], problem.columns[:, points]
 
-        basis, triangle = np.linalg.qr(rows @ _values(held, columns))
-        target, design = rows @ problem.target[points], rows @ _values(trees, columns)
+        basis, triangle = np.linalg.qr(rows @ evaluate_all(held, columns).T)
+        target, design = rows @ problem.target[points], rows @ evaluate_all(trees, columns).T
         shadows = basis.T @ design
         target -= basis @ (basis.T @ target)
         design -= basis @ shadows
@@ -193,8 +188,8 @@ class _Design:
         # The same terms on the domain, which as a whole weighs as much as the data.
         domain = problem.columns[:, :0] if domain is None else domain
         weight = problem.weights[: problem.n].sum() / max(domain.shape[1], 1)
-        imitations = _values(held, domain) @ np.linalg.lstsq(triangle, shadows)[0]
-        self._far = np.sqrt(weight) * (_values(trees, domain) - imitations) * scales
+        imitations = evaluate_all(held, domain).T @ np.linalg.lstsq(triangle, shadows)[0]
+        self._far = np.sqrt(weight) * (evaluate_all(trees, domain).T - imitations) * scales
 
     def penalise_sizes(self, weight: float) -> None:
         """Add a ridge penalty on the size of each term: on the domain, or else on the data."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nucbook.symbolic.expression.simplify import summands
-from nucbook.symbolic.expression.trees import Node, apply, constant, evaluate
+from nucbook.symbolic.expression.trees import Node, apply, constant, evaluate_all
 from nucbook.symbolic.search.edits import distinct
 from nucbook.symbolic.search.task import Task
 
@@ -72,7 +72,7 @@ class Operon:
         problem = task.problem
         seen = np.flatnonzero(problem.weights[: problem.n])
         leaves = [task.scaled_feature(column) for column in features]
-        X = np.array([evaluate(leaf, problem.columns)[seen] for leaf in leaves]).T
+        X = evaluate_all(leaves, problem.columns[:, seen]).T
         residual = task.residual[seen]
         evaluations = max(500, round(self.evaluations * effort))
         regressor = SymbolicRegressor(
