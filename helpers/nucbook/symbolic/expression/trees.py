@@ -4,6 +4,7 @@ Every operator is the ordinary one. Nothing is "protected", so a tree means what
 Data are passed as ``columns``, of shape (features, points).
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -24,6 +25,17 @@ class Node(NamedTuple):
     op: str
     args: tuple["Node", ...] = ()
     value: float = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle a tree as one text. The cache is slow to hash it node by node."""
+        return _from_json, (json.dumps(self),)
+
+
+def _from_json(text: str) -> Node:
+    def tree(op: str, args: list[Any], value: float) -> Node:
+        return Node(op, tuple([tree(*child) for child in args]), value)
+
+    return tree(*json.loads(text))
 
 
 #: The terms of a formula, without their coefficients.
@@ -125,13 +137,9 @@ def constants(tree: Node) -> list[float]:
 def with_constants(tree: Node, values: Iterable[float]) -> Node:
     """The same tree with other constants. An iterator is read only as far as needed."""
     supply = iter(values)
-
-    def rebuild(node: Node) -> Node:
-        if node.op == "constant":
-            return constant(next(supply))
-        return Node(node.op, tuple(map(rebuild, node.args))) if node.args else node
-
-    return rebuild(tree)
+    if not tree.args:
+        return constant(next(supply)) if tree.op == "constant" else tree
+    return Node(tree.op, tuple([with_constants(child, supply) for child in tree.args]))
 
 
 @remembered
@@ -167,21 +175,33 @@ def evaluate(tree: Node, columns: FloatArray | Sequence[ArrayLike]) -> FloatArra
     ndarray
         In the shape to which all the columns broadcast, whichever of them the tree uses.
     """
-
-    def value(node: Node) -> Any:
-        if node.args:
-            return OPERATORS[node.op](*map(value, node.args))
-        return columns[int(node.value)] if node.op == "feature" else node.value
-
     with np.errstate(all="ignore"):
-        result = value(tree)
+        result = _value(tree, columns, {})
     full = columns.shape[1:] if isinstance(columns, np.ndarray) else np.broadcast(*columns).shape
     return result if np.shape(result) == full else np.full(full, result)
 
 
 def evaluate_all(trees: Sequence[Node], columns: FloatArray) -> FloatArray:
     """The values of any number of trees, of shape (trees, points)."""
-    return np.reshape([evaluate(tree, columns) for tree in trees], (len(trees), columns.shape[1]))
+    values = np.empty((len(trees), columns.shape[1]))
+    powers: dict[Node, Any] = {}
+    with np.errstate(all="ignore"):
+        for row, tree in zip(values, trees, strict=True):
+            row[:] = _value(tree, columns, powers)
+    return values
+
+
+def _value(node: Node, columns: Any, powers: dict[Node, Any]) -> Any:
+    """The value of a tree. Its powers are slow to compute, and are kept in `powers`."""
+    op, args, value = node
+    if not args:
+        return columns[int(value)] if op == "feature" else value
+    if op == "pow" and node in powers:
+        return powers[node]
+    result = OPERATORS[op](*[_value(child, columns, powers) for child in args])
+    if op == "pow":
+        powers[node] = result
+    return result
 
 
 def keeps_sign(values: FloatArray) -> bool:

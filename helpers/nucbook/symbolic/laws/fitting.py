@@ -1,18 +1,19 @@
 """Fitting a form to a sample, and scoring it by its description length."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.laws import kernels, prices
+from nucbook.symbolic.laws.exponents import fix_exponents
 from nucbook.symbolic.laws.forms import Factor, skeleton
 from nucbook.symbolic.laws.kernels import Rows
 from nucbook.symbolic.laws.program import Program
 from nucbook.symbolic.laws.roundness import round_prices
 from nucbook.symbolic.laws.sample import Sample
-from nucbook.symbolic.laws.snapping import snap
 from nucbook.symbolic.laws.tidying import tidy
 
 _STEPS = 25  # Of Levenberg-Marquardt. A fit that needs more is carried on by its descendants.
@@ -117,14 +118,15 @@ class Fitter:
         if "pow" not in self.sample.operators:
             free_price = _FORBIDDEN
         fits, fitted = [], numbers.copy()
+        scored = cache(self._scored)  # The bolder snap often ends where the first did.
         for boldness in (1.0, _BOLDNESS):
             numbers[:] = fitted
             simple = self._simple * [1, boldness]
-            snapped = snap(layout, numbers, rows, free, loss, simple, boldness * free_price)
+            snapped = fix_exponents(program, rows, free, loss, simple, boldness * free_price)
             program.drop_idle(rows, np.sqrt(snapped / self.sample.n))
             self.work += 2 * self._work_of(program)
             if np.isfinite(numbers).all():
-                fits.append(self._scored(tidy(program.form(), self.sample)))
+                fits.append(scored(tidy(program.form(), self.sample)))
             if not (numbers[program.is_exponent] % 1).any():
                 break
         return [fit for fit in fits if fit]
@@ -149,9 +151,9 @@ class Fitter:
             return None
         denominators = bases[~program.is_product & (program.numbers[:, 0] < 0)]
         poles = np.sum((denominators.min(axis=1) < 0) & (denominators.max(axis=1) > 0))
-        price = prices.price(form) + _POLE * poles
-        phases = inner[np.isin(program.layout.kinds, (kernels.SIN, kernels.COS))]
-        price += prices.of_phases(np.ptp(phases, axis=1)).sum()
+        price, kinds = prices.price(form) + _POLE * poles, program.layout.kinds
+        phases = inner[(kinds == kernels.SIN) | (kinds == kernels.COS)]
+        price += prices.of_phases(np.ptp(phases, axis=1)).sum() if len(phases) else 0
         rows, digits = noise.rows(self.sample), self._digits(scatter)
         covariance = kernels.covariance(program.layout, program.numbers, rows, free, sigma**2)
         rounded = round_prices(form, program, covariance, digits)

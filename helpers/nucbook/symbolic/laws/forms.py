@@ -5,6 +5,7 @@ A *product* is ``c * x1**a1 * x2**a2 * ...`` times any number of factors. A *fac
 columns enter where is thus a matter of exponents, which least squares can find.
 """
 
+import operator
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ class Product(NamedTuple):
 
     def times(self, other: "Product") -> "Product":
         """The product of both."""
-        powers = tuple(a + b for a, b in zip(self.powers, other.powers, strict=True))
+        powers = tuple(map(operator.add, self.powers, other.powers))
         return Product(self.coefficient * other.coefficient, powers, self.parts + other.parts)
 
     def scaled(self, factor: float) -> "Product":

@@ -3,6 +3,9 @@
 A form is laid out as a `Layout` and a table ``numbers`` with a row for each node, in the order of
 `forms.walk`. A product's row is its coefficient and its exponents; a factor's starts with its
 power. ``free`` lists the places in the flattened table that a fit may change.
+
+Each kernel is optimised anew inside every kernel that calls it, which the first fit after an
+install waits for. So what merely calls a few of them in turn is left to Python.
 """
 
 import math
@@ -261,17 +264,14 @@ def _inverse(curvature: FloatArray, damping: float, free: IntArray, rows: Rows) 
     return result
 
 
-@kernel
 def covariance(
     layout: Layout, numbers: FloatArray, rows: Rows, free: IntArray, variance: float
 ) -> FloatArray:
     """The covariance of the free numbers, if each weighted residual has this `variance`."""
     slopes = jacobian(layout, numbers, rows, evaluate(layout, numbers, rows), free)
-    result = _inverse(_curvature(slopes, free, numbers.shape[1], variance), 0.0, free, rows)
-    for j in range(len(free)):
-        for k in range(len(free)):
-            result[j, k] *= variance
-    return result
+    return variance * _inverse(
+        _curvature(slopes, free, numbers.shape[1], variance), 0.0, free, rows
+    )
 
 
 @kernel

@@ -7,8 +7,10 @@ its two nats a node, but charge more for what is rare in laws, so that the commo
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
+from nucbook.symbolic.expression.trees import remembered
 from nucbook.symbolic.laws.forms import Factor, Product
 
 COLUMN = 3.5  # A column and the operator that joins it to the rest.
@@ -22,6 +24,7 @@ EXPONENTS = {
     **{0.5: 1.4, 1.5: 2.8, 2.5: 4.2, -0.5: 1.5, -1.5: 2.9, -2.5: 4.3},
     **{1 / 3: 4.4, 2 / 3: 4.6, -1 / 3: 4.5, -2 / 3: 4.7, 0.25: 4.8, -0.25: 4.9},
 }
+_FIXED = np.array([0.0, *EXPONENTS])
 OTHER_EXPONENT = 5.0  # Any other; if it is fitted, its precision is charged as well.
 NESTED = 2.5  # For a function inside another, or under a power that is not whole: both are rare.
 
@@ -43,9 +46,9 @@ def of_phases(spans: FloatArray) -> FloatArray:
     return np.log1p(spans / (2 * np.pi))
 
 
-def is_fitted(exponent: float) -> bool:
-    """Whether an exponent counts among the fitted constants."""
-    return exponent != 0 and exponent not in EXPONENTS
+def is_fitted(exponents: ArrayLike) -> np.ndarray:
+    """Which exponents count among the fitted constants."""
+    return np.not_equal.outer(exponents, _FIXED).all(axis=-1)
 
 
 def power_price(exponent: float) -> float:
@@ -53,6 +56,7 @@ def power_price(exponent: float) -> float:
     return COLUMN + EXPONENTS.get(exponent, OTHER_EXPONENT) if exponent else 0.0
 
 
+@remembered
 def price(node: Product | Factor, inside_function: bool = False) -> float:
     """The price of a product or a factor, with everything inside it."""
     if isinstance(node, Product):

@@ -96,7 +96,7 @@ class Program:
 
     def constants(self) -> IntArray:
         """The places of the coefficients, and of the exponents that are not simple."""
-        fitted = np.array([[prices.is_fitted(a) for a in row] for row in self.numbers.tolist()])
+        fitted = prices.is_fitted(self.numbers)
         fitted[:, 1:] &= ~self.sample.signed
         fitted[self.is_product, 0] = True
         return np.flatnonzero(fitted & self.adjustable)

@@ -135,7 +135,6 @@ class Shelf:
         """The best `count` pairs of pieces: two may explain together what neither does alone."""
         if not self._groups:
             return []
-        places = [(g.pieces, i) for g in self._groups for i in range(len(g.sizes))]
         costs = np.concatenate([group.pieces.costs for group in self._groups])
         vectors = np.vstack([group.vectors for group in self._groups]) * slope.astype(np.float32)
         whole, basis = np.einsum("ij,ij->i", vectors, vectors), basis.astype(np.float32)
@@ -161,4 +160,9 @@ class Shelf:
             j = gains.argmax()
             found[min(i, j), max(i, j)] = gains[j]
         best = sorted(found, key=lambda pair: -found[pair])[:count]
-        return [[self._piece(*places[i]) for i in pair] for pair in best]
+
+        def piece(index: int) -> Product:
+            group = np.searchsorted(ends, index, side="right")
+            return self._piece(self._groups[group].pieces, index - ends[group])  # From its end.
+
+        return [list(map(piece, pair)) for pair in best]

@@ -1,5 +1,7 @@
 """Sparse regression: the few vectors, out of thousands, whose sum best matches a target."""
 
+from functools import cache
+
 import numpy as np
 
 from nucbook.arrays import FloatArray
@@ -32,15 +34,19 @@ def best_subset(
         misfit = n / 2 * np.log(residual @ residual + floor)
         return misfit + (costs[subset] + _COEFFICIENT).sum()
 
-    def completed(subset: list[int]) -> list[int]:
-        basis, residual = left_by(subset)
+    @cache  # Exchanges come back to the same subsets.
+    def best_addition(*subset: int) -> int:
+        basis, residual = left_by(list(subset))
         overlaps = np.vstack([residual, basis]) @ vectors.T
         novel = whole - np.einsum("ij,ij->j", overlaps[1:], overlaps[1:])
         explained = overlaps[0] ** 2 / np.maximum(novel, 1e3 * _ROUNDING * whole + floor)
         left = np.maximum(residual @ residual - explained, 0) + floor
         lengths = n / 2 * np.log(left) + costs
-        lengths[subset] = np.inf
-        return [*subset, int(lengths.argmin())]
+        lengths[list(subset)] = np.inf
+        return int(lengths.argmin())
+
+    def completed(subset: list[int]) -> list[int]:
+        return [*subset, best_addition(*sorted(subset))]
 
     def exchanged(subset: list[int]) -> list[int]:
         for _ in range(_ROUNDS):

@@ -1,10 +1,10 @@
 """Writing a form in its shortest way, without changing its values."""
 
 import itertools
-from functools import lru_cache
 
 import numpy as np
 
+from nucbook.symbolic.expression.trees import remembered
 from nucbook.symbolic.laws import prices
 from nucbook.symbolic.laws.forms import Factor, Product, constant, total
 from nucbook.symbolic.laws.sample import Sample
@@ -13,6 +13,7 @@ _Terms = tuple[Product, ...]
 _Exponents = tuple[float, ...]
 
 
+@remembered
 def signature(node: Product | Factor) -> tuple:
     """A key that is equal for nodes whose numbers agree to about five digits.
 
@@ -34,6 +35,8 @@ def tidy(form: Factor, sample: Sample, final: bool = False) -> Factor:
 
 def _exact(exponent: float) -> float:
     """The exponent without the rounding error that arithmetic on thirds leaves."""
+    if exponent % 1 == 0:
+        return float(exponent) + 0.0  # The sum turns -0 into 0.
     nearest = round(12 * exponent) / 12 if abs(exponent) < 1e3 else exponent
     return nearest if abs(exponent - nearest) < 1e-7 else exponent
 
@@ -42,7 +45,7 @@ def _in_order(terms: _Terms) -> _Terms:
     return tuple(sorted(terms, key=lambda term: (prices.price(term), term.powers)))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _best_shifts(outside: float, brackets: tuple[tuple[float, _Exponents], ...]) -> _Exponents:
     """The power of one column to pull out of each bracket of a product, to make it shortest.
 
@@ -72,19 +75,21 @@ class _Tidier:
         for product in map(self.product, products):
             terms = [product]
             if [part[:2] for part in product.parts] == [("sum", 1)]:
-                front = product._replace(parts=())
+                front = Product(product.coefficient, product.powers)
                 opened = [front.times(term) for term in product.parts[0].parts]
                 if sum(map(prices.price, opened)) <= prices.price(product):
                     terms = list(map(self.product, opened))
             for term in terms:
                 key = signature(term)[:-1]
                 before = merged[key].coefficient if key in merged else 0.0
-                merged[key] = term._replace(coefficient=before + term.coefficient)
+                merged[key] = Product(before + term.coefficient, term.powers, term.parts)
         return _in_order(tuple(term for term in merged.values() if term.coefficient != 0))
 
     def product(self, product: Product) -> Product:
         """The product with its factors tidied, in order, and like ones merged."""
-        result = product._replace(parts=())
+        if not product.parts:
+            return Product(product.coefficient, tuple(map(_exact, product.powers)))
+        result = Product(product.coefficient, product.powers)
         for factor in product.parts:
             if factor.power != 0:
                 result = result.times(self.factor(factor))
@@ -94,7 +99,7 @@ class _Tidier:
             if part.function != "exp":
                 key = signature(part)[:-1]
                 before = merged[key].power if key in merged else 0.0
-                merged[key] = part._replace(power=_exact(before + part.power))
+                merged[key] = Factor(part.function, _exact(before + part.power), part.parts)
         parts = [merged[key] for key in sorted(merged) if merged[key].power != 0]
         exponents = [part.parts for part in result.parts if part.function == "exp"]
         if exponents and (inner := self.sum(sum(exponents, ())) if exponents[1:] else exponents[0]):
@@ -159,7 +164,7 @@ class _Tidier:
         for (_, power, terms), common in zip(brackets, commons, strict=True):
             terms = _in_order(tuple(self.divided(term, common) for term in terms))
             unit = abs(terms[0].coefficient) if power % 1 else terms[0].coefficient
-            terms = tuple(term._replace(coefficient=term.coefficient / unit) for term in terms)
+            terms = tuple(Product(c / unit, powers, parts) for c, powers, parts in terms)
             front = Product(np.power(unit, power), tuple(a * power for a in common))
             result = result.times(front.with_factor(Factor("sum", power, terms)))
         return result
@@ -167,6 +172,8 @@ class _Tidier:
     @staticmethod
     def divided(term: Product, powers: _Exponents) -> Product:
         """The term over a monomial."""
+        if not any(powers):
+            return term
         pairs = zip(term.powers, powers, strict=True)
         return term._replace(powers=tuple(_exact(a - b) if b else a for a, b in pairs))
 

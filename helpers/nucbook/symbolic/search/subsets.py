@@ -3,6 +3,7 @@
 import numpy as np
 
 from nucbook.arrays import FloatArray
+from nucbook.symbolic.search.task import lowest
 
 #: The columns of a design matrix that a formula uses.
 Subset = tuple[int, ...]
@@ -48,6 +49,7 @@ class Subsets:
         self._gram, self._overlaps, self._total, self._prices = gram, overlaps, total, prices
         self._squares, self._factors = gram.diagonal().copy(), np.exp(prices)
         self._floor = _RESOLVED * total + 1e-300
+        self._settled: set[frozenset[int]] = set()  # The subsets that no swap improves.
         self.best: dict[int, Subset] = {0: ()}
 
     def _fit(self, subset: Subset) -> tuple[FloatArray, FloatArray, float]:
@@ -73,9 +75,10 @@ class Subsets:
         `pulls` are the overlaps with the residual, and `new` the squared lengths of the parts that
         the subset cannot imitate.
         """
-        is_new = new > _NEW * self._squares
-        left = np.maximum(loss - pulls**2 / np.where(is_new, new, np.inf), self._floor)
-        return np.where(is_new, left * self._factors, np.inf)
+        with np.errstate(all="ignore"):
+            scores = np.maximum(loss - pulls**2 / new, self._floor) * self._factors
+        scores[~(new > _NEW * self._squares)] = np.inf
+        return scores
 
     def _longer(self, subset: Subset, barred: Subset = (), rank: int = 0) -> Subset:
         """The subset with the best further column, or that of some `rank`, if any is new."""
@@ -84,8 +87,9 @@ class Subsets:
         new = self._squares - np.einsum("ij,ij->j", rows, inverse @ rows)
         scores = self._scores(loss, self._overlaps - coefficients @ rows, new)
         scores[[*subset, *barred]] = np.inf
-        ranked = np.argsort(scores, kind="stable")[: np.isfinite(scores).sum()]
-        return (*subset, int(ranked[rank % len(ranked)])) if len(ranked) else subset
+        if not (count := np.isfinite(scores).sum()):
+            return subset
+        return (*subset, int(lowest(scores, 1 + rank % count)[-1]))
 
     def _shorter(self, subset: Subset) -> Subset:
         """The subset without the column that it misses least."""
@@ -119,13 +123,15 @@ class Subsets:
 
     def _swapped(self, subset: Subset) -> Subset:
         """Exchange columns for others until no single swap helps."""
-        cost, before = self.cost(subset), np.inf
-        while subset and cost < before:
+        cost = self.cost(subset)
+        while subset and frozenset(subset) not in self._settled:
             before = cost
             for position, column in self._best_swaps(subset):
                 other = (*subset[:position], column, *subset[position + 1 :])
                 if self._is_independent(other) and (own := self.cost(other)) < cost - _PROGRESS:
                     subset, cost = other, own
+            if not cost < before:
+                self._settled.add(frozenset(subset))
         return subset
 
     def _offer(self, subset: Subset) -> bool:

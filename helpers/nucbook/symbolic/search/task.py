@@ -28,13 +28,17 @@ _BLOCK = 500_000  # Numbers in one slice of a matrix product: small enough for t
 _LINKS = 400  # Likewise, the links between points that are summed at a time.
 
 
-def ranking(scores: FloatArray, count: int | None = None) -> IntArray:
-    """The flat indices of the `count` lowest scores, in order, with ties in their given order."""
-    scores = scores.round(TIES).ravel()
+def lowest(scores: FloatArray, count: int | None = None) -> IntArray:
+    """The indices of the `count` lowest scores, in order, with ties in their given order."""
     if count is None or count >= len(scores):
         return np.argsort(scores, kind="stable")
     low = np.flatnonzero(~(scores > np.partition(scores, count)[count]))
     return low[np.argsort(scores[low], kind="stable")[:count]]
+
+
+def ranking(scores: FloatArray, count: int | None = None) -> IntArray:
+    """`lowest` for flat indices, with scores tied if they differ only by rounding."""
+    return lowest(scores.round(TIES).ravel(), count)
 
 
 def unit_rows(values: FloatArray) -> FloatArray:

@@ -21,6 +21,7 @@ _PRICE = 0.1
 _REWEIGHTINGS = 4  # The weights change the fit, and so the scatter; this many rounds settle both.
 _DOMAIN_POINTS = 500  # The sample that stands for the domain.
 _DESIGN = 20_000_000  # Numbers in the design matrix: in a long table, a sample picks the terms.
+_BLOCK = 64  # The terms that are evaluated at a time, so that they stay in the processor's cache.
 _IMITATED = 1e-14  # A term is dropped if the held ones leave less of its squared length than this.
 _TETHER = 3e-4  # The weight of the pseudo-data, beside 1 for the data. Tuned on AME2016.
 
@@ -170,7 +171,10 @@ class _Design:
         rows, columns = rows[:, points], problem.columns[:, points]
 
         basis, triangle = np.linalg.qr(rows @ evaluate_all(held, columns).T)
-        target, design = rows @ problem.target[points], rows @ evaluate_all(trees, columns).T
+        target, design = rows @ problem.target[points], np.empty((rows.shape[0], len(trees)))
+        for start in range(0, len(trees), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            design[:, block] = rows @ evaluate_all(trees[block], columns).T
         shadows = basis.T @ design
         target -= basis @ (basis.T @ target)
         design -= basis @ shadows
