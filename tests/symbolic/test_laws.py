@@ -15,8 +15,8 @@ from nucbook.symbolic.laws.forms import FUNCTIONS as FACTORS
 from nucbook.symbolic.laws.forms import Factor, Product, total
 from nucbook.symbolic.laws.monomials import simplest_monomials
 from nucbook.symbolic.laws.program import Program
-from nucbook.symbolic.laws.sample import Sample
-from nucbook.symbolic.laws.sparse import best_subset
+from nucbook.symbolic.laws.pursuit import best_subset
+from nucbook.symbolic.laws.subsample import Subsample
 from nucbook.symbolic.laws.terms import Translator
 from nucbook.symbolic.laws.tidying import tidy
 
@@ -145,7 +145,7 @@ def test_any_odd_table_gives_finite_formulas_and_the_same_ones_twice(seed):
 
 
 COLUMNS = table([(0.5, 2), (5, 20), (-2, 2)], rows=12)
-SAMPLE = Sample.of(COLUMNS, COLUMNS[0], None, np.zeros((4, 0)), FUNCTIONS)
+SAMPLE = Subsample.of(COLUMNS, COLUMNS[0], None, np.zeros((4, 0)), FUNCTIONS)
 
 
 def random_sum(rng, depth):
@@ -199,7 +199,7 @@ def test_the_simplest_group_of_pipe_flow_is_the_reynolds_number():
     # Density, speed, diameter and viscosity, in mass, length and time.
     dimensions = np.array([[1, -3, 0], [0, 1, -1], [0, 1, 0], [1, -1, -1], [0, 0, 0]], float)
     columns = table([(1, 2)] * 4)
-    sample = Sample.of(columns, columns[0], None, dimensions, ["sqrt"])
+    sample = Subsample.of(columns, columns[0], None, dimensions, ["sqrt"])
     assert simplest_monomials(sample, 3, np.zeros(3)).tolist() == [
         [0, 0, 0, 0],
         [1, 1, 1, -1],

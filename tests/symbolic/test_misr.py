@@ -101,6 +101,15 @@ def test_the_fast_jackknife_agrees_with_real_refits(model):
     assert np.allclose(model.errors(X)["jackknife"], np.sqrt(len(X) - 1) * spread, rtol=0.05)
 
 
+def test_the_fast_jackknife_is_exact_for_a_linear_formula_with_differences_from_one_row():
+    X, y = table()
+    shifts = Auxiliary.differences("shift", range(1, 40), np.zeros(39), len(y))
+    model = MISR(2, engine="linear", random_state=0).fit(X, y, auxiliaries=[shifts])
+    fast, exact = ([one.constants for one in model.jackknife(exact=e)] for e in (False, True))
+    assert np.ptp(exact, axis=0).all()
+    assert np.allclose(fast, exact, rtol=1e-8, atol=0)
+
+
 def test_the_fast_jackknife_holds_when_large_terms_cancel():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 3, (60, 2))

@@ -4,7 +4,8 @@ import pytest
 from nucbook.symbolic import Auxiliary, Task, feature_importance, pareto_front
 from nucbook.symbolic.expression.trees import ONE, apply, feature
 from nucbook.symbolic.search.problem import Problem, excess_scatter
-from nucbook.symbolic.search.selection import held_out_errors, sample_features
+from nucbook.symbolic.search.selection import cross_validated_losses, sample_features
+from nucbook.symbolic.search.task import ranking
 
 rng = np.random.default_rng(0)
 X = rng.uniform(1, 3, (40, 3))
@@ -44,7 +45,7 @@ def test_held_out_errors_are_those_of_plain_cross_validation():
     for part in parts:
         line = np.polyfit(np.delete(x, part), np.delete(y, part), 1)
         expected += np.sum((np.polyval(line, x[part]) - y[part]) ** 2)
-    found = held_out_errors(problem, folds, [apply("mul", feature(0), feature(1))])
+    found = cross_validated_losses(problem, folds, [apply("mul", feature(0), feature(1))])
     assert found.item() == pytest.approx(expected)
 
 
@@ -73,3 +74,11 @@ def test_scatter_is_what_the_stated_errors_leave_unexplained():
     misfit = np.random.default_rng(0).normal(0, 5, 4000)
     assert excess_scatter(misfit, np.full(4000, 9.0), 4000) == pytest.approx(16, rel=0.1)
     assert excess_scatter(misfit, np.full(4000, 25.0), 4000) == 0
+
+
+def test_a_partial_ranking_is_the_start_of_the_whole_one_with_its_ties():
+    scores = np.random.default_rng(0).integers(6, size=(9, 7)).astype(float)
+    scores[0, :3] = np.nan, np.inf, -np.inf
+    for count in (0, 1, 10, 62, 63, 100):
+        expected = np.argsort(scores, axis=None, kind="stable")[:count]
+        assert ranking(scores, count).tolist() == expected.tolist()

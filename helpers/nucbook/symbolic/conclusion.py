@@ -11,7 +11,7 @@ import pandas as pd
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.discovery import Discovery
-from nucbook.symbolic.formula import Formula
+from nucbook.symbolic.formula import Formula, unit_factors
 from nucbook.symbolic.front import Candidate, front
 from nucbook.symbolic.residuals import judge
 from nucbook.symbolic.result import Estimate, FrontRow, Result, Rival
@@ -23,7 +23,7 @@ from nucbook.symbolic.uncertainty import Refit, estimate, leave_one_out, optimum
 from nucbook.symbolic.verdict import Verdict
 
 
-class Table(NamedTuple):
+class UserRows(NamedTuple):
     """The rows as the user gave them; `errors` are zero where none is stated."""
 
     X: FloatArray
@@ -55,7 +55,7 @@ class Conclusion:
     Attributes
     ----------
     found : Discovery
-    table : Table
+    table : UserRows
     answer : Candidate
     rng : numpy.random.Generator
         For the experimental errors. Only copies of it are used.
@@ -64,7 +64,7 @@ class Conclusion:
     """
 
     found: Discovery
-    table: Table
+    table: UserRows
     answer: Candidate
     rng: np.random.Generator
     has_rivals: bool
@@ -180,5 +180,5 @@ class Conclusion:
         # To leave out a row that was not fitted changes nothing.
         constants = np.tile(formula.constants, (len(points), 1))
         constants[points >= 0] = leave_one_out(problem, formula, points[points >= 0])
-        scales = formula.with_constants(np.ones(constants.shape[1])).times(sample.unit).constants
+        scales = unit_factors(formula, sample.unit)
         return [Refit(self._in_users_unit(formula), values) for values in constants * scales]

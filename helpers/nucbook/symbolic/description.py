@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.symbolic.expression.complexity import count_constants, count_nodes
-from nucbook.symbolic.expression.trees import ONE, Node, walk
+from nucbook.symbolic.expression.trees import ONE, Node, walk, without_one
 from nucbook.symbolic.simple_numbers import as_simple
 
 #: The length of a node, as if it were one of eight symbols.
@@ -24,7 +24,7 @@ NODE_LENGTH = float(np.log(8))
 
 def structure_length(terms: Sequence[Node]) -> float:
     """The length of a formula without its fitted constants; the term 1 stands for an intercept."""
-    varying = [term for term in terms if term != ONE]
+    varying = without_one(terms)
     nodes = count_nodes(varying) - (0 if ONE in terms else 2)
     numbers = [node.value for term in varying for node in walk(term) if node.op == "number"]
     return NODE_LENGTH * nodes + sum(simple.length for simple in map(as_simple, numbers) if simple)
@@ -62,6 +62,6 @@ def description_length(terms: Sequence[Node], chi2: float, n: int, effects: Arra
         In nats.
     """
     variance = chi2 / n
-    count = count_constants([term for term in terms if term != ONE]) - (ONE not in terms)
+    count = count_constants(without_one(terms)) - (ONE not in terms)
     digits = constant_lengths(np.broadcast_to(effects, count), variance).sum()
     return float(structure_length(terms) + digits + residual_length(chi2, n, variance))

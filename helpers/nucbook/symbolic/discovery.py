@@ -7,24 +7,24 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.complexity import count_constants, count_nodes
-from nucbook.symbolic.expression.trees import ONE, Terms, shape
+from nucbook.symbolic.expression.trees import ONE, Terms, shape, without_one
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.front import Candidate, form_of, shortest
-from nucbook.symbolic.noise import Noise, likeliest_noise
+from nucbook.symbolic.noise import likeliest_noise
 from nucbook.symbolic.residuals import EXACT, structure
 from nucbook.symbolic.rewriting import plainest
 from nucbook.symbolic.rivals import count_tuned
 from nucbook.symbolic.sample import Sample
 from nucbook.symbolic.search.boosting import boost
-from nucbook.symbolic.search.candidates import Candidates, Settings
 from nucbook.symbolic.search.edits import distinct
 from nucbook.symbolic.search.forward import Stage, add_term
+from nucbook.symbolic.search.lengths import select
 from nucbook.symbolic.search.problem import Problem, excess_scatter
 from nucbook.symbolic.search.regularisation import regularised
-from nucbook.symbolic.search.sparse import select
+from nucbook.symbolic.search.source import Settings, TermSource
 from nucbook.symbolic.significance import significant
 from nucbook.symbolic.snapping import snapped
-from nucbook.symbolic.uncertainty import is_admissible, settle
+from nucbook.symbolic.uncertainty import settle
 
 _WITNESSES = 2  # The laws by which the noise is judged.
 # The best candidates are pruned until the squares of their nodes, which measure the work, add up
@@ -63,13 +63,13 @@ class Discovery:
 
     def orders(self, answer: Candidate) -> list[Candidate]:
         """The best candidate of each number of terms from 0, up to a given answer."""
-        found, (names, unit) = [answer], (self.sample.names, self.sample.unit)
+        found = [answer]
         for order in reversed(range(len(answer.formula.terms))):
             known = [one for one in self.candidates if len(one.formula.terms) == order]
             if not known:
-                form, problem = form_of(found[0].formula), found[0].problem
+                form = form_of(found[0].formula)
                 shorter = [tuple(t for t in form if t is not term) for term in form if term != ONE]
-                known = [Candidate.fit(one or (ONE,), problem, names, unit) for one in shorter]
+                known = [found[0].refitted(one or (ONE,)) for one in shorter]
             found.insert(0, shortest(known))
         return found
 
@@ -86,7 +86,7 @@ def term_by_term(
     for_guard, for_search = rng.spawn(2)
     if tether and len(sample.domain):
         problem = regularised(problem, settings, tether, for_guard)
-    names, source = sample.names, Candidates(problem, settings, for_search)
+    names, source = sample.names, TermSource(problem, settings, for_search)
     stages, last, stop_reason = boost(problem, source)
     if settings.early_stopping and (kept := significant(last, names)) is not last:
         last, order = kept, len(kept.terms)
@@ -102,7 +102,7 @@ def term_by_term(
 
 
 def _is_small(form: Terms, settings: Settings) -> bool:
-    terms = [term for term in form if term != ONE]
+    terms = without_one(form)
     return len(terms) <= settings.n_terms and count_nodes(terms) <= settings.max_nodes
 
 
@@ -111,17 +111,10 @@ def _usable(forms: Iterable[Terms], problem: Problem, settings: Settings) -> lis
     found: dict[frozenset, Terms] = {}
     for form in forms:
         form = tuple(distinct(map(problem.knowledge.conformed, form)))
-        terms = [term for term in form if term != ONE]
-        determined = count_constants(terms) - (ONE not in form) <= problem.n - 2
-        allowed = all(is_admissible(term, problem) for term in form)
-        if determined and allowed and _is_small(form, settings):
+        determined = count_constants(without_one(form)) - (ONE not in form) <= problem.n - 2
+        if determined and problem.admits(form) and _is_small(form, settings):
             found.setdefault(frozenset(map(shape, form)), form)
     return list(found.values())
-
-
-def _fit_all(forms: Sequence[Terms], noise: Noise) -> list[Candidate]:
-    names, unit = noise.sample.names, noise.sample.unit
-    return [Candidate.fit(form, noise.problem, names, unit) for form in forms]
 
 
 def _cleaned(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
@@ -212,14 +205,14 @@ def discover(
         forms = seek(noise.sample) + forms  # The bad rows may have misled the first search.
         noise = likeliest_noise(sample, [*forms[:_WITNESSES], form_of(noise.witness.formula)])
     forms.append((ONE,))
-    candidates, by_terms = _cleaned(_fit_all(forms, noise), settings), None
+    candidates, by_terms = _cleaned([*map(noise.witness.refitted, forms)], settings), None
     if second := _second_search(candidates[0], settings):
         by_terms = term_by_term(noise.sample, noise.problem, second, tether, for_terms)
         # A better formula may show the noise in another light; then the search is run once more.
         better = likeliest_noise(sample, [form_of(by_terms.answer.formula)])
         if better.length < noise.length and not better.is_like(noise):
             forms.append(form_of(better.witness.formula))
-            noise, candidates = better, _fit_all(forms, better)
+            noise, candidates = better, [*map(better.witness.refitted, forms)]
             by_terms = term_by_term(noise.sample, noise.problem, second, tether, for_terms)
         candidates = _cleaned(candidates + by_terms.candidates, settings)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +24,8 @@ from nucbook.symbolic.expression.trees import (
     constants,
     evaluate_all,
     number,
+    product,
+    ratio,
     with_constants,
 )
 from nucbook.symbolic.simple_numbers import as_simple
@@ -37,21 +38,12 @@ ALL_DIGITS = 17
 _MAX_DEPTH = 40  # Of a stored tree: far beyond any term, and well within Python's recursion limit.
 
 
-def _product(*factors: Node) -> Node:
-    first, *rest = [factor for factor in factors if factor != ONE] or [ONE]
-    return reduce(partial(apply, "mul"), rest, first)
-
-
-def _ratio(top: Node, bottom: Node) -> Node:
-    return top if bottom == ONE else apply("div", top, bottom)
-
-
 def _spelled_out(node: Node) -> Node:
     """The tree with each constant that is a simple number written as one, such as 4 * pi / 3."""
     if node.op == "mul" and node.args[0].op == "constant":
         value, rest = node.args[0].value, _spelled_out(node.args[1])
     elif node.op == "div" and node.args[0].op == "constant":
-        value, rest = node.args[0].value, _ratio(ONE, _spelled_out(node.args[1]))
+        value, rest = node.args[0].value, ratio(ONE, _spelled_out(node.args[1]))
     elif node.op == "constant":
         value, rest = node.value, ONE
     else:
@@ -60,16 +52,21 @@ def _spelled_out(node: Node) -> Node:
         return scaled(value, rest)
     top, bottom = rest.args if rest.op == "div" else (rest, ONE)
     if not (simple.pi_power or simple.root):
-        return _ratio(_product(number(simple.value), top), bottom)
+        return ratio(product(number(simple.value), top), bottom)
     pi = {0: ONE, 1: PI, 2: apply("square", PI)}
     upper, lower = pi[max(simple.pi_power, 0)], pi[max(-simple.pi_power, 0)]
-    above = _product(number(np.sign(value) * simple.numerator), upper)
-    below = _product(number(simple.denominator), lower)
+    above = product(number(np.sign(value) * simple.numerator), upper)
+    below = product(number(simple.denominator), lower)
     if simple.root:
-        parts = (_product(number(simple.numerator), upper), below)
+        parts = (product(number(simple.numerator), upper), below)
         above, below = (part if part == ONE else apply("sqrt", part) for part in parts)
-        above = _product(number(np.sign(value)), above)
-    return _ratio(_product(above, top), _product(below, bottom))
+        above = product(number(np.sign(value)), above)
+    return ratio(product(above, top), product(below, bottom))
+
+
+def unit_factors(formula: "Formula", factor: float) -> FloatArray:
+    """What each constant is multiplied by if the formula is: `factor`, or 1 inside a term."""
+    return formula.with_constants(np.ones(len(formula.constants))).times(factor).constants
 
 
 @dataclass(frozen=True, repr=False)

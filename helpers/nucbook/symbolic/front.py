@@ -7,7 +7,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.description import constant_lengths, residual_length, structure_length
-from nucbook.symbolic.expression.trees import ONE, Terms, shape
+from nucbook.symbolic.expression.trees import ONE, Terms, shape, without_one
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.residuals import EXACT, noise_spread
 from nucbook.symbolic.search.problem import Problem
@@ -85,8 +85,11 @@ class Candidate:
     @classmethod
     def fit(cls, form: Terms, problem: Problem, names: tuple[str, ...], unit: float) -> "Candidate":
         """Fit all the constants of some terms, among which 1 stands for an intercept."""
-        terms = tuple(term for term in form if term != ONE)
-        return cls.of(*settle(problem, terms, names, intercept=ONE in form), unit)
+        return cls.of(*settle(problem, without_one(form), names, intercept=ONE in form), unit)
+
+    def refitted(self, form: Terms) -> "Candidate":
+        """Another form, fitted to the same problem."""
+        return self.fit(form, self.problem, self.formula.names, self.unit)
 
     @property
     def length(self) -> float:

@@ -137,7 +137,7 @@ class Mirror:
 
 
 @dataclass(frozen=True)
-class Growth:
+class GrowthBound:
     """A `Limit` in terms of columns: column i is multiplied by t to the power ``rates[i]``."""
 
     rates: tuple[float, ...]
@@ -165,7 +165,7 @@ class Knowledge:
         The symmetries.
     steps : tuple of Fraction
         If there are any, each exponent is a whole multiple of one of them.
-    growths : tuple of Growth
+    growths : tuple of GrowthBound
         The limits.
     rules : tuple of callable
         Further tests of a term.
@@ -177,7 +177,7 @@ class Knowledge:
 
     mirrors: tuple[Mirror, ...] = ()
     steps: tuple[Fraction, ...] = ()
-    growths: tuple[Growth, ...] = ()
+    growths: tuple[GrowthBound, ...] = ()
     rules: tuple[Callable[[Node], bool], ...] = ()
     probes: FloatArray = field(default_factory=lambda: np.empty((0, 0)))
     names: tuple[str, ...] = ()
@@ -325,7 +325,7 @@ def _step(exponent: Any) -> Fraction:
     )
 
 
-def _growth(limit: Limit, names: Sequence[str]) -> Growth:
+def _growth(limit: Limit, names: Sequence[str]) -> GrowthBound:
     if not (isinstance(limit.scaling, Mapping) and limit.scaling):
         raise ValueError(f"A limit needs a dict such as {{'r': 1}}, not {limit.scaling!r}.")
     powers = [*limit.scaling.values(), limit.power]
@@ -334,4 +334,4 @@ def _growth(limit: Limit, names: Sequence[str]) -> Growth:
     rates = np.zeros(len(names))
     rates[find_columns("limit", limit.scaling, names)] = powers[:-1]
     exempt = frozenset(find_columns("limit", limit.exempt, names))
-    return Growth(tuple(rates.tolist()), float(limit.power), exempt)
+    return GrowthBound(tuple(rates.tolist()), float(limit.power), exempt)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from operator import ne
 from typing import Any, Self
@@ -16,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nucbook.arrays import FloatArray
 from nucbook.symbolic import checks
 from nucbook.symbolic.auxiliary import Auxiliary
-from nucbook.symbolic.conclusion import Conclusion, Table
+from nucbook.symbolic.conclusion import Conclusion, UserRows
 from nucbook.symbolic.discovery import discover, term_by_term
 from nucbook.symbolic.expression.export import default_names
 from nucbook.symbolic.expression.trees import ONE, Node
@@ -25,8 +26,8 @@ from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.knowledge import Knowledge, Limit, Symmetry
 from nucbook.symbolic.result import Result
 from nucbook.symbolic.sample import Sample
-from nucbook.symbolic.search.candidates import Settings
 from nucbook.symbolic.search.engines import Engine, Linear, as_engines
+from nucbook.symbolic.search.source import Settings
 from nucbook.symbolic.uncertainty import Refit
 from nucbook.symbolic.units import is_sound, table_dimensions
 from nucbook.symbolic.verdict import PoorFormulaWarning
@@ -35,6 +36,7 @@ from nucbook.threads import on_one_thread
 _LAWS = "laws"
 
 
+@dataclass(eq=False, repr=False)
 class MISR(Fitted, RegressorMixin, BaseEstimator):
     """Find a short formula for a table.
 
@@ -155,52 +157,28 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        n_terms: int = 10,
-        *,
-        engine: str | Engine | Linear | Sequence[str | Engine | Linear] = (_LAWS, "enumerate"),
-        operators: Sequence[str] | None = None,
-        units: Mapping[str, str] | Sequence[str] | None = None,
-        target_unit: str | None = None,
-        symmetry: Symmetry | Sequence[Symmetry] | None = None,
-        exponents: float | Sequence[float] | None = None,
-        limit: Limit | Sequence[Limit] | None = None,
-        fit_intercept: bool = True,
-        effort: float = 1.0,
-        max_nodes: int | None = None,
-        parsimony: float = 2.5,
-        n_folds: int = 3,
-        max_features: float = 0.6,
-        importance: bool = True,
-        pareto: bool = True,
-        revisit: bool = True,
-        early_stopping: bool = True,
-        tether: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_terms = n_terms
-        self.engine = engine
-        self.operators = operators
-        self.units = units
-        self.target_unit = target_unit
-        self.symmetry = symmetry
-        self.exponents = exponents
-        self.limit = limit
-        self.fit_intercept = fit_intercept
-        self.effort = effort
-        self.max_nodes = max_nodes
-        self.parsimony = parsimony
-        self.n_folds = n_folds
-        self.max_features = max_features
-        self.importance = importance
-        self.pareto = pareto
-        self.revisit = revisit
-        self.early_stopping = early_stopping
-        self.tether = tether
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_terms: int = 10
+    _: KW_ONLY
+    engine: str | Engine | Linear | Sequence[str | Engine | Linear] = (_LAWS, "enumerate")
+    operators: Sequence[str] | None = None
+    units: Mapping[str, str] | Sequence[str] | None = None
+    target_unit: str | None = None
+    symmetry: Symmetry | Sequence[Symmetry] | None = None
+    exponents: float | Sequence[float] | None = None
+    limit: Limit | Sequence[Limit] | None = None
+    fit_intercept: bool = True
+    effort: float = 1.0
+    max_nodes: int | None = None
+    parsimony: float = 2.5
+    n_folds: int = 3
+    max_features: float = 0.6
+    importance: bool = True
+    pareto: bool = True
+    revisit: bool = True
+    early_stopping: bool = True
+    tether: float = 1.0
+    n_jobs: int | None = None
+    random_state: Any = None
 
     def _engines(self) -> tuple[bool, tuple[Engine | Linear, ...]]:
         """Whether whole laws are asked for, and the engines of the term-by-term search."""
@@ -313,14 +291,16 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
             rules.append(partial(ne, ONE))
         return Knowledge.of(self._names(), X.T, self.symmetry, self.exponents, self.limit, rules)
 
-    def _table(self, X: Any, y: Any, errors: Any, weights: Any) -> Table:
+    def _table(self, X: Any, y: Any, errors: Any, weights: Any) -> UserRows:
         frame, y = checks.check_frame(X), checks.check_target(y)
         rows, values = validate_data(
             self, frame, y, dtype=np.float64, y_numeric=True, ensure_min_samples=3
         )
         n = len(checks.check_size(rows))
         errors, weights = checks.check_errors(errors, n), checks.check_weights(weights, n)
-        return Table(rows, np.asarray(values, float), errors, weights, checks.row_labels(X, y, n))
+        return UserRows(
+            rows, np.asarray(values, float), errors, weights, checks.row_labels(X, y, n)
+        )
 
     def _conclude(self, conclusion: Conclusion) -> Self:
         self._conclusion = conclusion

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from nucbook.arrays import FloatArray
 from nucbook.io.tables import PREFIXES, UNITS, Pairs, Table, as_mapping, read_table
 from nucbook.symbolic.auxiliary import Auxiliary
-from nucbook.symbolic.units import dimensions
+from nucbook.symbolic.units import BASE_UNITS, dimensions
 
 MIN_ROWS = 6
 
@@ -28,7 +28,6 @@ _NO_DEVIATION = re.compile(
 # To restrict a search, a unit must be beyond doubt. N(t), B/A and log P (Pa) only look as if they
 # had one, so it must stand in square brackets, or in round ones after a space.
 _CLEAR_UNIT = re.compile(r"(?!(?i:log|ln|lg)(?![a-z])).*?(?:\[([^\[]+)\]| \((.+)\))")
-_SI = ("kg", "m", "s", "A", "K", "mol", "cd")
 
 #: Columns, by header or position: one, a sequence, or one string with commas.
 Names = str | int | Sequence[str | int]
@@ -143,7 +142,7 @@ def _unit(header: str) -> str:
 
 def _is_known(unit: str) -> bool:
     try:
-        return dimensions([*_SI, unit]).shape[1] == len(_SI)
+        return dimensions([*BASE_UNITS, unit]).shape[1] == len(BASE_UNITS)
     except ValueError:
         return False
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.formula import Formula
+from nucbook.symbolic.formula import Formula, unit_factors
 from nucbook.symbolic.verdict import Verdict
 
 _TAME = 0.9  # The share of the rivals' weight that is not drawn in.
@@ -39,8 +39,7 @@ class Estimate:
 
     def times(self, factor: float) -> "Estimate":
         """The same in another unit. Constants inside the terms stay as they are."""
-        ones = self.formula.with_constants(np.ones(len(self.jackknife)))
-        rows = ones.times(factor).constants[:, None]
+        rows = unit_factors(self.formula, factor)[:, None]
         return Estimate(
             self.formula.times(factor),
             rows * self.jackknife,

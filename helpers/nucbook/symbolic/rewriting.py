@@ -16,7 +16,6 @@ from nucbook.symbolic.front import Candidate, form_of, shortest
 from nucbook.symbolic.search.edits import distinct, pruned
 from nucbook.symbolic.search.task import Task
 from nucbook.symbolic.snapping import simple_exponents
-from nucbook.symbolic.uncertainty import is_admissible
 
 _TINY = 0.2  # Below this exponent a power is tried as a logarithm, and above its inverse as exp.
 _STEPS = 5  # Of the quick fit of each rewritten form.
@@ -83,7 +82,7 @@ def plainest(candidate: Candidate, settled: Sequence[Candidate] = ()) -> Candida
     The work ends early on reaching the form of one of the `settled` candidates.
     """
     known = {one.key for one in settled}
-    problem, names = candidate.problem, candidate.formula.names
+    problem, refitted = candidate.problem, candidate.refitted
     tasks = {held: Task(problem, held) for held in ((), (ONE,))}
     effect = np.sqrt(tasks[()].loss)
 
@@ -96,9 +95,9 @@ def plainest(candidate: Candidate, settled: Sequence[Candidate] = ()) -> Candida
         to_beat = quickly(form_of(candidate.formula))[0] + _HOPE
         forms = filter(None, _plainer_forms(candidate, tasks[()]))
         tried = sorted((one for one in map(quickly, forms) if one[0] < to_beat), key=lambda t: t[0])
-        hopeful = [form for _, form in tried if all(is_admissible(t, problem) for t in form)]
-        fits = [Candidate.fit(form, problem, names, candidate.unit) for form in hopeful[:_REFITS]]
-        if (best := shortest([candidate, *fits])).length > candidate.length - _GAIN:
+        hopeful = [form for _, form in tried if problem.admits(form)]
+        best = shortest([candidate, *map(refitted, hopeful[:_REFITS])])
+        if best.length > candidate.length - _GAIN:
             break
         candidate = best
     return candidate

@@ -15,7 +15,6 @@ from nucbook.symbolic.expression.trees import Node, constant, constants
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.front import Candidate, form_of
 from nucbook.symbolic.simple_numbers import as_simple
-from nucbook.symbolic.uncertainty import is_admissible
 
 # The rise in temperature for each tuned number. With it, the 2σ bands of look-alikes held nine
 # tenths of the true values outside the data, on the laws that served for development.
@@ -51,10 +50,9 @@ def _twin(answer: Candidate) -> list[Candidate]:
     """The answer with fitted exponents for its fractions, if it has any and they may be fitted."""
     form, problem = form_of(answer.formula), answer.problem
     free = tuple(map(_freed, form))
-    if free == form or not all(is_admissible(term, problem) for term in free):
+    if free == form or not problem.admits(free):
         return []
-    twin = Candidate.fit(free, problem, answer.formula.names, answer.unit)
-    return [replace(twin, is_plainest=False)]
+    return [replace(answer.refitted(free), is_plainest=False)]
 
 
 def rivals(

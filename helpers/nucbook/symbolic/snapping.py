@@ -9,10 +9,10 @@ from scipy.optimize import least_squares
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.simplify import as_power, scaled
 from nucbook.symbolic.expression.trees import ONE, Node, apply, constant, number, replace, walk
-from nucbook.symbolic.formula import Formula
+from nucbook.symbolic.formula import Formula, unit_factors
 from nucbook.symbolic.front import Candidate
 from nucbook.symbolic.simple_numbers import nearest_simple
-from nucbook.symbolic.uncertainty import is_admissible, linearised
+from nucbook.symbolic.uncertainty import linearised
 
 _MARGIN = 2.0  # The nats that a snap must save: the prior odds against any simple number.
 _MOST_CHI2 = 9  # All snaps together may raise chi-squared by this much: three standard deviations.
@@ -48,7 +48,7 @@ def _snaps(candidate: Candidate, free: np.ndarray) -> list[tuple[int, float]]:
     ln(θ/σ) nats; the simple number must take less, with the rise in χ²/2 counted against it.
     """
     formula, exponents, found = candidate.formula, _exponents(candidate.formula), []
-    scales = formula.with_constants(np.ones(len(free))).times(candidate.unit).constants
+    scales = unit_factors(formula, candidate.unit)
     errors = _errors(candidate, formula, free) * scales[free]
     for index, error in zip(np.flatnonzero(free), errors, strict=True):
         value = formula.constants[index] * scales[index]
@@ -83,7 +83,7 @@ def _held(candidate: Candidate, index: int, value: float, free: np.ndarray) -> C
 
 def _is_allowed(new: Candidate, old: Candidate) -> bool:
     consistent = new.data_length < old.data_length + _MOST_CHI2 / 2
-    return consistent and all(is_admissible(term, new.problem) for term in new.formula.terms)
+    return consistent and new.problem.admits(new.formula.terms)
 
 
 def simple_exponents(candidate: Candidate) -> Iterator[tuple[Node, Node]]:

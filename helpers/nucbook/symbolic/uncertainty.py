@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.complexity import count_constants
-from nucbook.symbolic.expression.trees import ONE, Node, constants, is_regular
+from nucbook.symbolic.expression.trees import ONE, Node, constants
 from nucbook.symbolic.formula import ALL_DIGITS, Formula
 from nucbook.symbolic.result import Estimate
 from nucbook.symbolic.search.problem import Problem, excess_scatter
@@ -17,14 +17,9 @@ from nucbook.symbolic.search.task import Task
 _DRAWS = 1000  # Resampled tables behind the experimental error, which they fix to 2%.
 _NUDGE = 1e-4  # The step of a finite difference, in standard deviations of the constants.
 _FLAT = 0.05  # The least curvature that we trust, beside 1 for a linear formula.
-_BLOCK = 100  # The refits that are solved at a time.
+_BLOCK = 10_000  # The refits that are solved at a time.
 _INTERCEPT_CHI2 = 6  # An intercept must lower chi-squared by this much, about 2.5 σ.
 _PRINTED = 0.1  # Rounding for print may move the formula by this many standard deviations.
-
-
-def is_admissible(term: Node, problem: Problem) -> bool:
-    """Whether a term obeys all that is known, and has no pole where the formula will be used."""
-    return problem.knowledge.allows(term) and is_regular(term, problem.checked)
 
 
 def optimum(
@@ -34,7 +29,7 @@ def optimum(
     held = (ONE,) if intercept else ()
     if any(map(constants, terms)):
         fitted = Task(problem, held).polish(terms, steps=100, tolerance=1e-11)[0]
-        if all(is_admissible(term, problem) for term in fitted):
+        if problem.admits(fitted):
             terms = fitted
     found = problem.solve((*held, *terms))[0].tolist()
     return Formula(tuple(terms), tuple(found[len(held) :]), found[0] if held else None, names)
@@ -102,20 +97,23 @@ def _curvature(problem: Problem, formula: Formula, back: FloatArray) -> FloatArr
     return np.eye(len(bend)) - (bend if np.isfinite(bend).all() else 0)
 
 
-def _steps_without(rows: FloatArray, curvature: FloatArray) -> FloatArray:
-    """For each of the `rows` u, the solution s of ``(curvature - u uᵀ) s = u``.
+def _steps_without(rows: FloatArray, residuals: FloatArray, curvature: FloatArray) -> FloatArray:
+    """For each matrix U of `rows` and its `residuals` e, s with ``(curvature - UᵀU) s = Uᵀe``.
 
-    This is the Sherman-Morrison formula. Where that matrix is flatter than we trust, the unit
-    matrix stands in for the curvature.
+    This is Woodbury's formula. Where the loss is left flatter than we trust, Newton's step is
+    wild, and the unit matrix stands in for the curvature: that is Gauss-Newton's step.
     """
-    steps = rows / (1 + 1e-9 - np.sum(rows**2, axis=1))[:, None]
+    if rows.shape[1] > len(curvature):  # A triangle of fewer rows has the same products.
+        both = np.linalg.qr(np.dstack([rows, residuals]), mode="r")
+        rows, residuals = both[..., :-1], both[..., -1]
     strengths, axes = np.linalg.eigh(curvature)
+    along = rows @ axes
+    firm = np.zeros(len(rows), bool)
     if strengths.min(initial=1) > _FLAT:
-        along = rows @ axes
-        firm = along**2 @ (1 / (strengths - _FLAT)) < 1
-        leverages = along[firm] ** 2 @ (1 / strengths)
-        steps[firm] = (along[firm] / strengths) @ axes.T / (1 - leverages)[:, None]
-    return steps
+        firm = np.linalg.eigvalsh(along / (strengths - _FLAT) @ along.mT)[:, -1] < 1
+    pulled = along / np.where(firm[:, None, None], strengths, 1 + 1e-9)
+    kept = np.eye(rows.shape[1]) - pulled @ along.mT
+    return (pulled.mT @ np.linalg.solve(kept, residuals[..., None]))[..., 0] @ axes.T
 
 
 def leave_one_out(problem: Problem, formula: Formula, points: Iterable[int]) -> FloatArray:
@@ -126,27 +124,15 @@ def leave_one_out(problem: Problem, formula: Formula, points: Iterable[int]) -> 
     """
     axes, back = linearised(problem, formula)
     residuals = problem.weighted_rows @ _residual(problem, formula)
-    curvature, almost_one = _curvature(problem, formula, back), (1 + 1e-9) * np.eye(axes.shape[1])
-    if problem.rows.nnz == len(problem.target):  # Each point is in one row only.
-        chosen = list(points)
-        steps = _steps_without(axes[chosen], curvature) * residuals[chosen, None]
-        return formula.constants - steps @ back.T
-    # Each point's rows, filled up to one length with an extra row of zeros.
-    by_point = problem.rows.tocsc()[:, list(points)]
+    curvature, by_point = _curvature(problem, formula, back), problem.rows.tocsc()[:, list(points)]
     counts = np.diff(by_point.indptr)
-    rows = np.full((len(counts), counts.max(initial=0)), -1)
-    rows[np.arange(rows.shape[1]) < counts[:, None]] = by_point.indices
-    axes, residuals = np.pad(axes, [(0, 1), (0, 0)]), np.append(residuals, 0)
-    weakest, shifts = np.linalg.eigvalsh(curvature)[0], []
-    for block in np.array_split(rows, 1 + len(rows) // _BLOCK):
-        own = axes[block].transpose(0, 2, 1)
-        lost = own @ axes[block]
-        # Where the loss is left nearly flat, Newton's step is wild and Gauss-Newton's is safer.
-        firm = weakest - np.trace(lost, axis1=1, axis2=2) > _FLAT
-        firm[~firm] = np.linalg.eigvalsh(curvature - lost[~firm])[:, 0] > _FLAT
-        left = np.where(firm[:, None, None], curvature, almost_one) - lost
-        shifts.append(np.linalg.solve(left, -own @ residuals[block, None])[..., 0])
-    return formula.constants + np.vstack(shifts) @ back.T
+    steps = np.empty((len(counts), axes.shape[1]))
+    for count in np.unique(counts):  # Points that are in equally many rows are solved together.
+        alike = np.flatnonzero(counts == count)
+        for block in np.array_split(alike, 1 + len(alike) // _BLOCK):
+            rows = by_point.indices[by_point.indptr[block, None] + np.arange(count)]
+            steps[block] = _steps_without(axes[rows], residuals[rows], curvature)
+    return formula.constants - steps @ back.T
 
 
 @dataclass(frozen=True, eq=False)

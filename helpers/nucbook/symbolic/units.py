@@ -15,7 +15,8 @@ from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.simplify import as_power
 from nucbook.symbolic.expression.trees import Node
 
-_BASE = ("kg", "m", "s", "A", "K", "mol", "cd")
+#: Those of the SI.
+BASE_UNITS = ("kg", "m", "s", "A", "K", "mol", "cd")
 _MEANINGS = {
     "kg": "g u Da t tonne gram kilogram lb",
     "m": "au AU pc ly Å metre meter in ft mile",
@@ -54,7 +55,7 @@ Powers = Counter[str]
 
 def _named(name: str) -> Powers:
     """The dimension of one word. A word that is no known unit is a base unit of its own."""
-    known = (*_BASE, *_DERIVED)
+    known = (*BASE_UNITS, *_DERIVED)
     if name not in known and name[0] in _PREFIXES and name[1:] in known:
         name = name[1:]
     if name in _DERIVED:
@@ -132,7 +133,7 @@ def dimensions(units: Sequence[str]) -> FloatArray:
            [ 0.,  1., -1.]])
     """
     parsed = [_parse(unit) for unit in units]
-    bases = dict.fromkeys([*_BASE, *(base for powers in parsed for base in powers)])
+    bases = dict.fromkeys([*BASE_UNITS, *(base for powers in parsed for base in powers)])
     table = np.array([[powers[base] for base in bases] for powers in parsed], float)
     return table[:, table.any(axis=0)]
 

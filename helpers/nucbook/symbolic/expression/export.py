@@ -69,12 +69,7 @@ def sympy_functions() -> dict[str, Callable[..., "sympy.Expr"]]:
         "div": operator.truediv,
         "pow": operator.pow,
         "square": lambda x: x**2,
-        "sqrt": sympy.sqrt,
-        "exp": sympy.exp,
-        "log": sympy.log,
-        "sin": sympy.sin,
-        "cos": sympy.cos,
-        "tanh": sympy.tanh,
+        **{op: getattr(sympy, op) for op in ("sqrt", *FUNCTIONS)},
     }
 
 

@@ -10,6 +10,9 @@ from nucbook.symbolic.expression.trees import (
     apply,
     constant,
     number,
+    power,
+    product,
+    ratio,
     remembered,
     shape,
 )
@@ -91,9 +94,9 @@ def _sum(summands: list[tuple[float, Node]]) -> tuple[float, Node]:
     unit = abs(totals[parts[0]]) * (1 if any(totals[t] > 0 for t in parts) else -1)
     result = None
     for tree in sorted(parts, key=lambda t: totals[t] / unit < 0):
-        ratio = totals[tree] / unit
-        piece = tree if abs(ratio) == 1 and tree != ONE else scaled(abs(ratio), tree)
-        result = piece if result is None else apply("add" if ratio > 0 else "sub", result, piece)
+        share = totals[tree] / unit
+        piece = tree if abs(share) == 1 and tree != ONE else scaled(abs(share), tree)
+        result = piece if result is None else apply("add" if share > 0 else "sub", result, piece)
     return unit, result or ONE
 
 
@@ -129,17 +132,11 @@ def _collect(tree: Node, sign: float, powers: Powers) -> float:
 
 
 def _product(powers: Powers) -> Node:
-    sides = [ONE, ONE]
+    above, below = [], []
     for base in sorted(powers, key=lambda base: (bool(base.args), shape(base))):
         exponent, fitted = powers[base]
-        if exponent == 0:
-            continue
-        if fitted:
-            piece = apply("pow", base, constant(exponent))
-        elif abs(exponent) in (0.5, 2):
-            piece = apply("square" if abs(exponent) == 2 else "sqrt", base)
-        else:
-            piece = base if abs(exponent) == 1 else apply("pow", base, number(abs(exponent)))
-        side = int(exponent < 0 and not fitted)
-        sides[side] = piece if sides[side] == ONE else apply("mul", sides[side], piece)
-    return sides[0] if sides[1] == ONE else apply("div", *sides)
+        if exponent and fitted:
+            above.append(apply("pow", base, constant(exponent)))
+        elif exponent:
+            (below if exponent < 0 else above).append(power(base, abs(exponent)))
+    return ratio(product(*above), product(*below))

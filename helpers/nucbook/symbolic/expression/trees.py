@@ -6,7 +6,7 @@ Data are passed as ``columns``, of shape (features, points).
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,6 +114,28 @@ ONE = number(1)
 PI = number(np.pi)
 
 
+def product(*factors: Node) -> Node:
+    """The factors multiplied from left to right, without any that is 1."""
+    return reduce(partial(apply, "mul"), [factor for factor in factors if factor != ONE] or [ONE])
+
+
+def ratio(top: Node, bottom: Node) -> Node:
+    """`top` over `bottom`, unless that is 1."""
+    return top if bottom == ONE else apply("div", top, bottom)
+
+
+def power(base: Node, exponent: float) -> Node:
+    """`base` to a fixed positive power, in as few nodes as possible."""
+    if exponent in (0.5, 2):
+        return apply("square" if exponent == 2 else "sqrt", base)
+    return base if exponent == 1 else apply("pow", base, number(exponent))
+
+
+def without_one(form: Iterable[Node]) -> Terms:
+    """The terms of a *form*, in which the tree 1 stands for an intercept, without that."""
+    return tuple(term for term in form if term != ONE)
+
+
 def walk(tree: Node) -> Iterator[Node]:
     """Every node, each parent before its children. This order numbers the *positions*."""
     stack = [tree]
@@ -176,7 +198,7 @@ def evaluate(tree: Node, columns: FloatArray | Sequence[ArrayLike]) -> FloatArra
         In the shape to which all the columns broadcast, whichever of them the tree uses.
     """
     with np.errstate(all="ignore"):
-        result = _value(tree, columns, {})
+        result = _value(tree, columns)
     full = columns.shape[1:] if isinstance(columns, np.ndarray) else np.broadcast(*columns).shape
     return result if np.shape(result) == full else np.full(full, result)
 
@@ -184,24 +206,16 @@ def evaluate(tree: Node, columns: FloatArray | Sequence[ArrayLike]) -> FloatArra
 def evaluate_all(trees: Sequence[Node], columns: FloatArray) -> FloatArray:
     """The values of any number of trees, of shape (trees, points)."""
     values = np.empty((len(trees), columns.shape[1]))
-    powers: dict[Node, Any] = {}
     with np.errstate(all="ignore"):
         for row, tree in zip(values, trees, strict=True):
-            row[:] = _value(tree, columns, powers)
+            row[:] = _value(tree, columns)
     return values
 
 
-def _value(node: Node, columns: Any, powers: dict[Node, Any]) -> Any:
-    """The value of a tree. Its powers are slow to compute, and are kept in `powers`."""
-    op, args, value = node
-    if not args:
-        return columns[int(value)] if op == "feature" else value
-    if op == "pow" and node in powers:
-        return powers[node]
-    result = OPERATORS[op](*[_value(child, columns, powers) for child in args])
-    if op == "pow":
-        powers[node] = result
-    return result
+def _value(node: Node, columns: Any) -> Any:
+    if node.args:
+        return OPERATORS[node.op](*[_value(child, columns) for child in node.args])
+    return columns[int(node.value)] if node.op == "feature" else node.value
 
 
 def keeps_sign(values: FloatArray) -> bool:

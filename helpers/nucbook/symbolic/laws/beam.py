@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nucbook.symbolic.laws.fitting import Fit, Fitter, Noise
+from nucbook.symbolic.laws.fitting import Fit, Fitter, Weighting
 from nucbook.symbolic.laws.forms import Factor, count_products, skeleton
 from nucbook.symbolic.laws.growth import Growth, Proposal
 from nucbook.symbolic.laws.library import Library
 from nucbook.symbolic.laws.rearranging import rearrangements
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 from nucbook.symbolic.laws.tidying import tidy
 
 _MOST_PRODUCTS = 11  # The size of the largest form.
@@ -50,10 +50,10 @@ class Beam:
         The work that had been done when the best one last got clearly shorter.
     """
 
-    def __init__(self, sample: Sample, budget: float) -> None:
+    def __init__(self, sample: Subsample, budget: float) -> None:
         self.sample, self._budget, self._fitter = sample, budget, Fitter(sample)
         self.fits: list[Fit] = []
-        self.best = Fit(Factor("sum", 1.0, ()), Noise.at_first(sample), np.inf, 0.0, np.inf)
+        self.best = Fit(Factor("sum", 1.0, ()), Weighting.at_first(sample), np.inf, 0.0, np.inf)
         self.improved_at = 0.0
         self._on_best = 0.0  # The work spent on forms that were the best at the time.
         self._baseline = np.inf  # The length of the best monomial. No longer form is expanded.
@@ -72,9 +72,9 @@ class Beam:
         """Whether the budget of work is used up."""
         return self.work > self._budget
 
-    def offer(self, form: Factor, noise: Noise | None = None) -> None:
+    def offer(self, form: Factor, noise: Weighting | None = None) -> None:
         """Fit a form that is new to this sample, and again if its noise turns out different."""
-        form, noise = tidy(form, self.sample), noise or Noise.at_first(self.sample)
+        form, noise = tidy(form, self.sample), noise or Weighting.at_first(self.sample)
         for freely in (False, True):
             self._fit(form, noise, freely, np.inf)
 
@@ -88,7 +88,7 @@ class Beam:
         while not self.is_spent and (form := next(supply, None)):
             yield form
 
-    def _offer_neighbours(self, forms: Iterable[Factor], noise: Noise, ceiling: float) -> None:
+    def _offer_neighbours(self, forms: Iterable[Factor], noise: Weighting, ceiling: float) -> None:
         """Fit forms, and keep those whose scatter ends below the `ceiling`.
 
         With free exponents, a form must also gain half as much as the best one before it. That
@@ -102,7 +102,7 @@ class Beam:
             fits += self._fit(tidied, noise, True, halfway)
             least = min([least, *(fit.scatter for fit in fits)])
 
-    def _fit(self, form: Factor, noise: Noise, freely: bool, ceiling: float) -> list[Fit]:
+    def _fit(self, form: Factor, noise: Weighting, freely: bool, ceiling: float) -> list[Fit]:
         fits = self._fitter.fit(form, noise, freely, ceiling)
         for fit in fits:
             matters = ceiling == np.inf or fit.length < self.best.length

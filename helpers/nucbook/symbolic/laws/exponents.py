@@ -11,7 +11,7 @@ from nucbook.symbolic.laws.kernels import (
     condition,
     covariance,
     kernel,
-    least_squares,
+    levenberg_marquardt,
     move,
 )
 from nucbook.symbolic.laws.program import Program
@@ -97,7 +97,7 @@ def fix_exponents(
         if last < 0:
             break
         kept = fixed == 0
-        new = least_squares(layout, numbers, rows, free[kept], _REFIT_STEPS)
+        new = levenberg_marquardt(layout, numbers, rows, free[kept], _REFIT_STEPS)
         if freedom / 2 * math.log(new / loss) < saving:
             free, waiting, loss, errors = free[kept], waiting[kept], new, None
         else:

@@ -13,7 +13,7 @@ from nucbook.symbolic.laws.forms import Factor, skeleton
 from nucbook.symbolic.laws.kernels import Rows
 from nucbook.symbolic.laws.program import Program
 from nucbook.symbolic.laws.roundness import round_prices
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 from nucbook.symbolic.laws.tidying import tidy
 
 _STEPS = 25  # Of Levenberg-Marquardt. A fit that needs more is carried on by its descendants.
@@ -31,18 +31,18 @@ _HIGHEST_EXPONENT = 30.0  # A higher power is an exponential in disguise.
 _FORBIDDEN = 1e6  # The price of a fitted exponent where the operators have no "pow".
 
 
-class Noise(NamedTuple):
-    """An index into `Sample.noises`, and the rows that are set aside."""
+class Weighting(NamedTuple):
+    """An index into `Subsample.noises`, and the rows that are set aside."""
 
     kind: int
     bad: tuple[int, ...] = ()
 
     @classmethod
-    def at_first(cls, sample: Sample) -> "Noise":
+    def at_first(cls, sample: Subsample) -> "Weighting":
         """For a first fit: relative noise, except for the smaller half of the target or so."""
         return cls(len(sample.noises) - 3)
 
-    def rows(self, sample: Sample) -> Rows:
+    def rows(self, sample: Subsample) -> Rows:
         """The rows with these weights."""
         rows = sample.noises[self.kind]
         weights = rows.weights.copy()
@@ -57,7 +57,7 @@ class Fit:
     Attributes
     ----------
     form : Factor
-    noise : Noise
+    noise : Weighting
         The noise that describes its residuals best.
     length : float
         The description length of the form and its residuals, in nats.
@@ -68,7 +68,7 @@ class Fit:
     """
 
     form: Factor
-    noise: Noise
+    noise: Weighting
     length: float
     price: float
     scatter: float
@@ -82,9 +82,9 @@ class Fit:
 class Fitter:
     """Fits forms to one sample, and counts the work."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Subsample) -> None:
         self.sample, self.work = sample, 0.0
-        self._simple = prices.simple_exponents(sample.operators)
+        self._simple = prices.priced_exponents(sample.operators)
         self._optima: set[tuple[str, int, str]] = set()
         self._most_bad = int(np.ceil(_BAD_SHARE * sample.n)) if sample.n >= _FEWEST_FOR_BAD else 0
         y, noises = sample.target, sample.noises
@@ -95,7 +95,9 @@ class Fitter:
         self._log_slopes = np.log(slopes)
         self._effects = np.linalg.norm(slopes * y, axis=1)[:, None]
 
-    def fit(self, form: Factor, noise: Noise, freely: bool, ceiling: float = np.inf) -> list[Fit]:
+    def fit(
+        self, form: Factor, noise: Weighting, freely: bool, ceiling: float = np.inf
+    ) -> list[Fit]:
         """Fit a form's constants, or `freely` all its numbers, and then snap the exponents.
 
         If awkward exponents remain, they are snapped again, more boldly, for a second result.
@@ -107,7 +109,7 @@ class Fitter:
         program, rows = Program(form, self.sample), noise.rows(self.sample)
         layout, numbers = program.layout, program.numbers
         free = program.everything() if freely else program.constants()
-        loss = kernels.least_squares(layout, numbers, rows, free, _STEPS)
+        loss = kernels.levenberg_marquardt(layout, numbers, rows, free, _STEPS)
         self.work += self._work_of(program)
         optimum = (skeleton(form), len(free), f"{loss:.4e}")
         scatter = np.sqrt(loss) / self._effects[noise.kind, 0]
@@ -177,7 +179,9 @@ class Fitter:
         wanted = np.outer(outermost, sample.target_dimension)
         return bool(np.abs(numbers[:, 1:] @ sample.dimensions.T - wanted).max() < 1e-6)
 
-    def _best_noise(self, values: FloatArray, constants: int) -> tuple[Noise, float, float, float]:
+    def _best_noise(
+        self, values: FloatArray, constants: int
+    ) -> tuple[Weighting, float, float, float]:
         """The noise with which residuals and constants are described most briefly.
 
         With it come that length, the size of one weighted residual, and the scatter.
@@ -202,5 +206,5 @@ class Fitter:
         lengths[np.isnan(lengths) | (kept <= constants)] = np.inf
         kind, count = divmod(int(lengths.argmin()), most + 1)
         scatter = sigma[kind, count] * np.sqrt(n - count - constants) / self._effects[kind, 0]
-        noise = Noise(kind, tuple(worst[kind, :count].tolist()))
+        noise = Weighting(kind, tuple(worst[kind, :count].tolist()))
         return noise, lengths[kind, count], sigma[kind, count], scatter

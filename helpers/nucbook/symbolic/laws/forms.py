@@ -67,6 +67,11 @@ def constant(value: float, width: int) -> Product:
     return Product(value, (0.0,) * width)
 
 
+def alone(function: str, power: float, *terms: Product) -> Product:
+    """A product that is just one factor."""
+    return Product(1.0, (0.0,) * len(terms[0].powers), (Factor(function, power, terms),))
+
+
 def column(index: int, width: int, power: float = 1.0) -> Product:
     """A power of one of `width` columns."""
     return Product(1.0, tuple(power if i == index else 0.0 for i in range(width)))

@@ -13,20 +13,11 @@ import numpy as np
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.laws import kernels
 from nucbook.symbolic.laws.fitting import Fit
-from nucbook.symbolic.laws.forms import (
-    Factor,
-    Path,
-    Product,
-    column,
-    constant,
-    replaced,
-    total,
-    walk,
-)
+from nucbook.symbolic.laws.forms import Factor, Path, Product, alone, column, replaced, walk
 from nucbook.symbolic.laws.library import Library
 from nucbook.symbolic.laws.program import Program, values_of
-from nucbook.symbolic.laws.sample import Sample
 from nucbook.symbolic.laws.shelf import Match, gain_of, log_size, orthonormal
+from nucbook.symbolic.laws.subsample import Subsample
 
 _MOST_DIRECTIONS = 24  # Of those that a refit could take, the strongest are allowed for.
 _SECOND_GUESS = 5.0  # Nats against a proposal that the linear fit supports only in part.
@@ -41,14 +32,14 @@ class Proposal(NamedTuple):
     build: Callable[[], Factor]
 
 
-class _Task(NamedTuple):
+class _Remainder(NamedTuple):
     """A residual to explain, and a basis of the changes that a refit can make anyway."""
 
     basis: FloatArray
     residual: FloatArray
 
 
-def raised(piece: Product, power: float, sample: Sample) -> Product:
+def raised(piece: Product, power: float, sample: Subsample) -> Product:
     """A piece to about this power: a whole one if it changes sign, and never one near zero."""
     if len(piece.parts) == 1 and piece.parts[0].function == "exp" and not any(piece.powers):
         return piece._replace(parts=(piece.parts[0]._replace(power=power),))
@@ -56,17 +47,15 @@ def raised(piece: Product, power: float, sample: Sample) -> Product:
     step = 1.0 if values.min() < 0 < values.max() else 0.5
     size = np.clip(np.round(abs(power) / step) * step, step, _HIGHEST_POWER)
     base = piece.scaled(-1.0 if values.max() <= 0 else 1.0)
-    bracket = Factor("sum", float(np.copysign(size, power)), (base,))
-    return constant(1.0, sample.width).with_factor(bracket)
+    return alone("sum", float(np.copysign(size, power)), base)
 
 
 class Growth:
     """The places where a form can take a new piece, and the pieces that look best there."""
 
-    def __init__(self, fit: Fit, sample: Sample, library: Library) -> None:
+    def __init__(self, fit: Fit, sample: Subsample, library: Library) -> None:
         self.form, self.sample = fit.form, sample
         self.libraries = [library, library.reusing(fit.form)]
-        self.one = constant(1.0, sample.width)
         self.nodes = list(walk(fit.form))
         program, rows = Program(fit.form, sample), fit.noise.rows(sample)
         tables, constants = program.tables(), program.constants()
@@ -83,40 +72,40 @@ class Growth:
             self.directions = np.vstack([self.directions, by_exponents])
             self.owners = np.append(self.owners, np.repeat(products, len(logs)))
 
-    def _task(self, without: Path | None = None, loss: FloatArray | float = 0.0) -> _Task:
+    def _remainder(self, without: Path | None = None, loss: FloatArray | float = 0.0) -> _Remainder:
         """What is left to explain, perhaps after the `loss` of the node at the path `without`."""
         kept = [without is None or self.nodes[i][0][: len(without)] != without for i in self.owners]
         basis = orthonormal(self.directions[np.array(kept, bool)], _MOST_DIRECTIONS)
         residual = self.residual + loss
-        return _Task(basis, residual - (basis @ residual) @ basis)
+        return _Remainder(basis, residual - (basis @ residual) @ basis)
 
-    def _terms(self, slope: FloatArray, task: _Task) -> list[Match]:
-        return [match for one in self.libraries for match in one.terms.best(slope, *task)]
+    def _terms(self, slope: FloatArray, left: _Remainder) -> list[Match]:
+        return [match for one in self.libraries for match in one.terms.best(slope, *left)]
 
-    def _factors(self, slope: FloatArray, task: _Task, reused: int = 1) -> list[Match]:
+    def _factors(self, slope: FloatArray, left: _Remainder, reused: int = 1) -> list[Match]:
         common, own = self.libraries
-        return [*common.factors.best(slope, *task), *own.factors.best(slope, *task, reused)]
+        return [*common.factors.best(slope, *left), *own.factors.best(slope, *left, reused)]
 
     def additions(self) -> Iterator[Proposal]:
         """The best new piece of each family at each place."""
-        task = self._task()
+        left = self._remainder()
         for index, (path, node) in enumerate(self.nodes):
             if isinstance(node, Product):
-                yield from self._multiplied(self.form, path, node, self.effects[index], task)
-                yield from self._shifted(path, node, self.effects[index], task)
+                yield from self._multiplied(self.form, path, node, self.effects[index], left)
+                yield from self._shifted(path, node, self.effects[index], left)
                 if node.parts and any(node.powers):
                     slope = self.slopes[index] * self.bases[index]
-                    yield from self._added(path, (node,), Product(1.0, node.powers), slope, task)
+                    yield from self._added(path, (node,), Product(1.0, node.powers), slope, left)
                 continue
             slope = self.slopes[index + 1]
             is_pure_number = path or not self.sample.target_dimension.any()
             if is_pure_number and not any(part.is_constant for part in node.parts):
-                yield from self._added((*path, 0), node.parts[:1], self.one, slope, task)
+                yield from self._added((*path, 0), node.parts[:1], self.sample.one, slope, left)
             if len(node.parts) > 1 and (not path or node.function != "sum"):
-                whole = self.one.with_factor(total(*node.parts))
+                whole = alone("sum", 1.0, *node.parts)
                 form = replaced(self.form, path, node._replace(parts=(whole,)))
                 effect = slope * values_of(whole, self.sample)
-                yield from self._multiplied(form, (*path, 0), whole, effect, task)
+                yield from self._multiplied(form, (*path, 0), whole, effect, left)
 
     def exchanges(self) -> Iterator[list[Proposal]]:
         """For each part of the form, the pieces that could take its place."""
@@ -136,11 +125,11 @@ class Growth:
                         index, rest, self.sample.columns[i] ** node.powers[i], None
                     )
             if len(self.nodes[places[path[:-1]]][1].parts) > 1 and not node.is_constant:
-                task = self._task(path, self.effects[index])
+                left = self._remainder(path, self.effects[index])
                 slope = self.slopes[index] * self.bases[index]
-                proposals = list(self._added(path, (), Product(1.0, node.powers), slope, task))
+                proposals = list(self._added(path, (), Product(1.0, node.powers), slope, left))
                 if path[:-1] and any(node.powers):
-                    proposals += self._added(path, (), self.one, self.slopes[index], task)
+                    proposals += self._added(path, (), self.sample.one, self.slopes[index], left)
                 yield proposals
 
     def _exchanged(
@@ -149,9 +138,9 @@ class Growth:
         """New factors for the `rest` of a product that has lost a part with these `values`."""
         (path, product), effect = self.nodes[index], self.effects[index]
         assert isinstance(product, Product)
-        task = self._task(lost, effect * log_size(values))
+        left = self._remainder(lost, effect * log_size(values))
         build = partial(self._with_power, self.form, path, product, rest, effect)
-        matches = self._factors(effect, task, _VARIANTS)
+        matches = self._factors(effect, left, _VARIANTS)
         return [Proposal(gain, partial(build, piece, power)) for gain, piece, power in matches]
 
     def _added(
@@ -160,23 +149,23 @@ class Growth:
         kept: tuple[Product, ...],
         carrier: Product,
         slope: FloatArray,
-        task: _Task,
+        left: _Remainder,
     ) -> Iterator[Proposal]:
         """A piece times the `carrier`, beside what is `kept` of the product at `path`."""
-        for gain, piece, coefficient in self._terms(slope, task):
+        for gain, piece, coefficient in self._terms(slope, left):
             term = carrier.times(piece).scaled(coefficient)
             yield Proposal(gain, partial(replaced, self.form, path, *kept, term))
 
     def _multiplied(
-        self, form: Factor, path: Path, product: Product, effect: FloatArray, task: _Task
+        self, form: Factor, path: Path, product: Product, effect: FloatArray, left: _Remainder
     ) -> Iterator[Proposal]:
         """The product times ``1 + piece`` or a form that starts alike, or times a piece's power."""
 
         def times_bracket(change: Product, power: float) -> Factor:
-            bracket = Factor("sum", power, (self.one, change.scaled(power)))
+            bracket = Factor("sum", power, (self.sample.one, change.scaled(power)))
             return replaced(form, path, product.with_factor(bracket))
 
-        for gain, piece, coefficient in self._terms(effect, task):
+        for gain, piece, coefficient in self._terms(effect, left):
             change = piece.scaled(coefficient)
             yield Proposal(gain, partial(times_bracket, change, 1.0))
             if piece.parts:
@@ -184,7 +173,7 @@ class Growth:
                 yield Proposal(gain - _SECOND_GUESS, alone)
                 yield Proposal(gain - _SECOND_GUESS, partial(times_bracket, change, -1.0))
         build = partial(self._with_power, form, path, product, product, effect)
-        for gain, piece, power in self._factors(effect, task):
+        for gain, piece, power in self._factors(effect, left):
             yield Proposal(gain, partial(build, piece, power))
 
     def _with_power(
@@ -209,10 +198,10 @@ class Growth:
         return replaced(form, path, new.times(Product(sign * np.exp(solution[0]), powers)))
 
     def _shifted(
-        self, path: Path, product: Product, effect: FloatArray, task: _Task
+        self, path: Path, product: Product, effect: FloatArray, left: _Remainder
     ) -> Iterator[Proposal]:
         """One column of the product with another column, or a constant, added to it."""
-        sample, (basis, residual) = self.sample, task
+        sample, (basis, residual) = self.sample, left
         others = np.vstack([sample.columns, np.ones(sample.n)])
         dimensions = np.column_stack([sample.dimensions, np.zeros(len(sample.dimensions))])
         for i, power in enumerate(product.powers):

@@ -289,7 +289,7 @@ def move(layout: Layout, numbers: FloatArray, place: int, step: float) -> None:
 
 
 @kernel
-def least_squares(
+def levenberg_marquardt(
     layout: Layout, numbers: FloatArray, rows: Rows, free: IntArray, steps: int
 ) -> float:
     """Improve `numbers` in place by Levenberg-Marquardt; return the sum of squared residuals."""

@@ -20,8 +20,8 @@ from nucbook.symbolic.laws.arguments import (
 from nucbook.symbolic.laws.forms import Factor, Product
 from nucbook.symbolic.laws.monomials import simplest_monomials
 from nucbook.symbolic.laws.program import values_of
-from nucbook.symbolic.laws.sample import Sample
 from nucbook.symbolic.laws.shelf import Pieces, Shelf
+from nucbook.symbolic.laws.subsample import Subsample
 
 # The sizes in a full library.
 _MONOMIALS = 2400  # Each is a piece in its own right.
@@ -79,7 +79,7 @@ class Library:
 
     def __init__(
         self,
-        sample: Sample,
+        sample: Subsample,
         arguments: list[Product],
         values: FloatArray,
         per_family: int,
@@ -168,7 +168,7 @@ class Library:
                 shelf.add(fitted._replace(costs=fitted.costs + aliases))
 
     @classmethod
-    def of(cls, sample: Sample, size: float) -> "Library":
+    def of(cls, sample: Subsample, size: float) -> "Library":
         """The library for a sample. Its `size` is 1 for a full search."""
         pure_number = np.zeros(len(sample.dimensions))
         powers = simplest_monomials(sample, max(int(size * _MONOMIALS), 1), pure_number)
@@ -192,7 +192,11 @@ class Library:
 
 
 def _times(
-    parts: list[Product], monomials: list[Product], values: FloatArray, count: float, sample: Sample
+    parts: list[Product],
+    monomials: list[Product],
+    values: FloatArray,
+    count: float,
+    sample: Subsample,
 ) -> tuple[list[Product], FloatArray]:
     """About `count` products of the `parts` with the first `monomials`, and their values."""
     plain = sum(not monomial.parts for monomial in monomials)

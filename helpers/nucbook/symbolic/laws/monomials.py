@@ -4,7 +4,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.laws import prices
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 
 _EXPONENTS = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, -3.0, 4.0, -4.0)
 _PER_COLUMN = 1.2  # In this order, one more column counts about as much as a square.
@@ -19,7 +19,7 @@ def _order(powers: FloatArray) -> FloatArray:
     return each[where].reshape(powers.shape).sum(axis=1)
 
 
-def simplest_monomials(sample: Sample, count: int, dimension: FloatArray) -> FloatArray:
+def simplest_monomials(sample: Subsample, count: int, dimension: FloatArray) -> FloatArray:
     """The exponents of at most `count` monomials of one dimension: (monomials, columns).
 
     With units, the exponents of some columns follow from those of the others, as in Buckingham's

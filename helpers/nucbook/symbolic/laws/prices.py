@@ -29,7 +29,7 @@ OTHER_EXPONENT = 5.0  # Any other; if it is fitted, its precision is charged as 
 NESTED = 2.5  # For a function inside another, or under a power that is not whole: both are rare.
 
 
-def simple_exponents(operators: Collection[str]) -> FloatArray:
+def priced_exponents(operators: Collection[str]) -> FloatArray:
     """Rows of an exponent that the `operators` can write, and its price. Zero costs nothing."""
     step = 1 / 12 if "pow" in operators else 0.5 if "sqrt" in operators else 1.0
     allowed = [a for a in EXPONENTS if np.isclose(a / step, round(a / step))]

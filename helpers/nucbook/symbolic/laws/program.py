@@ -8,7 +8,7 @@ from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.laws import kernels, prices
 from nucbook.symbolic.laws.forms import FUNCTIONS, Factor, Product, total
 from nucbook.symbolic.laws.kernels import Layout, Rows
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 
 
 class Program:
@@ -25,7 +25,7 @@ class Program:
         for the first term inside it.
     """
 
-    def __init__(self, form: Factor, sample: Sample) -> None:
+    def __init__(self, form: Factor, sample: Subsample) -> None:
         self.sample = sample
         kinds: list[int] = []
         parents: list[int] = []
@@ -109,6 +109,6 @@ class Program:
         return np.flatnonzero(smooth & self.adjustable)
 
 
-def values_of(product: Product, sample: Sample) -> FloatArray:
+def values_of(product: Product, sample: Subsample) -> FloatArray:
     """A product's value in each row."""
     return Program(total(product), sample).tables()[0, 0]

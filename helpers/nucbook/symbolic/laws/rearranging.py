@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nucbook.symbolic.laws.forms import Factor, Product, constant, replaced, skeleton, total, walk
+from nucbook.symbolic.laws.forms import Factor, Product, alone, replaced, skeleton, total, walk
 from nucbook.symbolic.laws.program import values_of
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 
 _NEARLY_ONE = 0.98  # An exponent times this is no longer simple, and so is fitted.
 
 
-def rearrangements(form: Factor, sample: Sample) -> Iterator[Factor]:
+def rearrangements(form: Factor, sample: Subsample) -> Iterator[Factor]:
     """Each of those forms, with constants from which a fit can start."""
     for path, node in walk(form):
         if isinstance(node, Product):
@@ -24,28 +24,25 @@ def rearrangements(form: Factor, sample: Sample) -> Iterator[Factor]:
                 yield replaced(form, path, node._replace(parts=terms))
 
 
-def _bracketed(terms: tuple[Product, ...], sample: Sample) -> Product:
+def _bracketed(terms: tuple[Product, ...], sample: Subsample) -> Product:
     """A sum in brackets, whose power the fit can then change."""
-    whole = constant(1.0, sample.width).with_factor(total(*terms))
-    sign = float(np.copysign(1, np.median(values_of(whole, sample))))
-    bracket = Factor("sum", _NEARLY_ONE, tuple(term.scaled(sign) for term in terms))
-    return constant(sign, sample.width).with_factor(bracket)
+    sign = float(np.copysign(1, np.median(values_of(alone("sum", 1.0, *terms), sample))))
+    return alone("sum", _NEARLY_ONE, *(term.scaled(sign) for term in terms)).scaled(sign)
 
 
-def _factorised(terms: tuple[Product, ...], sample: Sample) -> Iterator[tuple[Product, ...]]:
+def _factorised(terms: tuple[Product, ...], sample: Subsample) -> Iterator[tuple[Product, ...]]:
     """The sum with a factor of one term put in front of all, in place of those like it."""
-    one = constant(1.0, sample.width)
     for i, term in enumerate(terms):
         for j, factor in enumerate(term.parts):
-            size = np.median(values_of(one.with_factor(factor), sample))
+            size = np.median(values_of(sample.one.with_factor(factor), sample))
             inside = [term.without(j)]
             for other in terms[:i] + terms[i + 1 :]:
                 alike = [k for k, f in enumerate(other.parts) if skeleton(f) == skeleton(factor)]
                 inside.append(other.without(alike[0]) if alike else other.scaled(1 / size))
-            yield (one.with_factor(factor).with_factor(total(*inside)),)
+            yield (sample.one.with_factor(factor).with_factor(total(*inside)),)
 
 
-def _of_product(product: Product, sample: Sample) -> Iterator[tuple[Product, ...]]:
+def _of_product(product: Product, sample: Subsample) -> Iterator[tuple[Product, ...]]:
     """The sums that can stand for a product in which one factor is dropped or made plainer."""
     values = values_of(product, sample)
 
@@ -71,21 +68,20 @@ def _of_product(product: Product, sample: Sample) -> Iterator[tuple[Product, ...
             yield rescaled(rest.with_factor(plainer))
 
 
-def _loosened(factor: Factor, sample: Sample) -> Factor:
+def _loosened(factor: Factor, sample: Subsample) -> Factor:
     """The factor with the exponents in its terms just off their values, so that they are fitted."""
     nudges = np.where(sample.signed, 1, _NEARLY_ONE)
     terms = [term._replace(powers=tuple((nudges * term.powers).tolist())) for term in factor.parts]
     return factor._replace(parts=tuple(terms))
 
 
-def _plainer(factor: Factor, sample: Sample) -> Iterator[Factor]:
+def _plainer(factor: Factor, sample: Subsample) -> Iterator[Factor]:
     """A function by its Taylor series, (1 + u)**b as exp(b u), and a wave without its phase."""
     function, power, terms = factor
-    one = constant(1.0, sample.width)
     if function in ("sin", "tanh"):
         yield Factor("sum", power, terms)
     if function == "cos":
-        yield Factor("sum", power, (one, one.scaled(-0.5).with_factor(Factor("sum", 2.0, terms))))
+        yield Factor("sum", power, (sample.one, alone("sum", 2.0, *terms).scaled(-0.5)))
     varying = tuple(term for term in terms if not term.is_constant)
     if function == "sum" and terms[0].is_constant and "exp" in sample.operators:
         rate = power / terms[0].coefficient

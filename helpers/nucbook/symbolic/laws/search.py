@@ -15,8 +15,8 @@ from nucbook.symbolic.laws.columns import from_origin, useful_features
 from nucbook.symbolic.laws.fitting import Fit
 from nucbook.symbolic.laws.forms import constant, skeleton, total
 from nucbook.symbolic.laws.library import Library
-from nucbook.symbolic.laws.sample import Sample
 from nucbook.symbolic.laws.stopping import is_settled, patience
+from nucbook.symbolic.laws.subsample import Subsample
 from nucbook.symbolic.laws.terms import Translator
 from nucbook.symbolic.laws.tidying import tidy
 
@@ -94,7 +94,7 @@ def find_laws(
     dimensions = dimensions[[*features, *from_origins, -1]]
     with np.errstate(all="ignore"):
         values = evaluate_all(leaves, columns)
-        many = Sample.of(values, target, errors, dimensions, operators).rows(order)
+        many = Subsample.of(values, target, errors, dimensions, operators).rows(order)
         few = many.rows(np.arange(min(many.n, _FEW_ROWS)))
         if np.ptp(few.target) == 0:
             few = many
@@ -109,7 +109,7 @@ def find_laws(
     return [law for law in laws if np.isfinite(evaluate_all(law, columns)).all()]
 
 
-def _explore(sample: Sample, many: Sample, effort: float) -> Beam:
+def _explore(sample: Subsample, many: Subsample, effort: float) -> Beam:
     """Search from scratch. The `many` rows only tell whether residuals are noise."""
     beam = Beam(sample, effort * _BUDGET)
     beam.offer(total(constant(float(np.median(sample.target)) or 1.0, sample.width)))
@@ -134,7 +134,7 @@ def _explore(sample: Sample, many: Sample, effort: float) -> Beam:
     return beam
 
 
-def _confirm(fits: list[Fit], sample: Sample, effort: float) -> Beam:
+def _confirm(fits: list[Fit], sample: Subsample, effort: float) -> Beam:
     """Fit the forms to more rows, and improve the best for as long as that works."""
     beam = Beam(sample, effort * _BUDGET)
     for fit in fits:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.laws.fitting import Noise
-from nucbook.symbolic.laws.forms import Factor, Powers, Product, constant, total
+from nucbook.symbolic.laws.fitting import Weighting
+from nucbook.symbolic.laws.forms import Factor, Powers, Product, alone, total
 from nucbook.symbolic.laws.growth import raised
 from nucbook.symbolic.laws.library import Library
 from nucbook.symbolic.laws.monomials import simplest_monomials
 from nucbook.symbolic.laws.program import values_of
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.pursuit import best_subset
 from nucbook.symbolic.laws.shelf import log_size, orthonormal
-from nucbook.symbolic.laws.sparse import best_subset
+from nucbook.symbolic.laws.subsample import Subsample
 
 _SMALL = 0.2  # Below this quantile of its size the target may be mostly noise, and counts less.
 _NEGLIGIBLE = 0.5  # In a row of less weight than this, the target may really be zero.
@@ -32,7 +32,7 @@ class LogRegression:
     the dimensionless `groups`.
     """
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Subsample) -> None:
         self.sample, y = sample, sample.target
         self.weights = np.abs(y) / np.hypot(y, np.quantile(np.abs(y[y != 0]), _SMALL))
         # A column that is zero where the target is not cannot be one of its factors.
@@ -57,8 +57,7 @@ class LogRegression:
 
     def product(self, pieces: list[Product]) -> Product:
         """The best monomial times powers of these pieces."""
-        sample = self.sample
-        result = constant(1.0, sample.width)
+        sample, result = self.sample, self.sample.one
         powers = np.linalg.lstsq(self.logs(pieces).T, self.target)[0][len(self.design) :]
         for piece, power in zip(pieces, powers, strict=True):
             result = result.times(raised(piece, power, sample))
@@ -77,12 +76,12 @@ class LogRegression:
         return result.scaled(float(np.copysign(np.median(np.abs(ratios)), np.median(ratios))))
 
 
-def monomial(sample: Sample) -> Factor:
+def monomial(sample: Subsample) -> Factor:
     """The best product of powers."""
     return total(LogRegression(sample).product([]))
 
 
-def products(sample: Sample, library: Library) -> Iterator[Factor]:
+def products(sample: Subsample, library: Library) -> Iterator[Factor]:
     """Monomials times a few factors, chosen one by one to explain ln|y|."""
     regression = LogRegression(sample)
 
@@ -99,14 +98,14 @@ def products(sample: Sample, library: Library) -> Iterator[Factor]:
     yield from extend([])
 
 
-def pairs(sample: Sample, library: Library) -> Iterator[Factor]:
+def pairs(sample: Subsample, library: Library) -> Iterator[Factor]:
     """Monomials times two factors that are chosen together."""
     regression = LogRegression(sample)
     for pair in library.factors.best_pairs(*regression.left_by([]), _PAIRS):
         yield total(regression.product(pair))
 
 
-def sums(sample: Sample, library: Library, noise: Noise) -> Iterator[Factor]:
+def sums(sample: Subsample, library: Library, noise: Weighting) -> Iterator[Factor]:
     """A monomial times a power of a sum, or times its exponential.
 
     Such a law is a plain sum once the target is divided by the monomial and transformed. The
@@ -128,8 +127,7 @@ def sums(sample: Sample, library: Library, noise: Noise) -> Iterator[Factor]:
         logarithm = np.log(np.abs(y)) - regression.start @ sample.logs
         given = np.vstack([np.ones(sample.n), sample.group_logs])
         if terms := _sparse_sum(library, logarithm, weights * np.abs(y), given):
-            exponential = constant(1.0, sample.width).with_factor(Factor("exp", 1.0, terms))
-            yield total(regression.product([exponential]))
+            yield total(regression.product([alone("exp", 1.0, *terms)]))
 
 
 def _sparse_sum(
@@ -153,7 +151,7 @@ def _sparse_sum(
     )
 
 
-def _carriers(sample: Sample, exponents: Powers) -> list[Product]:
+def _carriers(sample: Subsample, exponents: Powers) -> list[Product]:
     """The monomials to divide by: the simplest, and that of the `exponents` that look whole."""
     powers = simplest_monomials(sample, _CARRIERS, sample.target_dimension)
     whole = np.round(exponents)

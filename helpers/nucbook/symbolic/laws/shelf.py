@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.symbolic.laws.forms import Factor, Product, constant
+from nucbook.symbolic.expression.trees import keeps_sign
+from nucbook.symbolic.laws.forms import Product, alone, constant
 
 _ROUNDING = 3e-6  # The share of a vector's squared length that single precision leaves uncertain.
 _NEGLIGIBLE = 1e-9  # Smaller entries are made zero: subnormal numbers slow the products down.
@@ -52,8 +53,7 @@ def orthonormal(vectors: FloatArray, most: int) -> FloatArray:
 def log_size(values: FloatArray) -> FloatArray:
     """The logarithm of the absolute values, kept finite where they cross or touch zero."""
     sizes = np.abs(values)
-    keeps_sign = values.min() > 0 or values.max() < 0
-    return np.log(sizes if keeps_sign else sizes + _NEAR_ZERO * sizes.mean())
+    return np.log(sizes if keeps_sign(values) else sizes + _NEAR_ZERO * sizes.mean())
 
 
 def gain_of(share: FloatArray, freedom: int) -> FloatArray:
@@ -101,11 +101,10 @@ class Shelf:
 
     def _piece(self, pieces: Pieces, index: int) -> Product:
         result = self._arguments[pieces.arguments[index]].scaled(float(pieces.rates[index]))
-        one = constant(1.0, len(result.powers))
         if pieces.function != "sum":
-            result = one.with_factor(Factor(pieces.function, 1.0, (result,)))
+            result = alone(pieces.function, 1.0, result)
         if pieces.offset:
-            result = one.with_factor(Factor("sum", 1.0, (one.scaled(pieces.offset), result)))
+            result = alone("sum", 1.0, constant(float(pieces.offset), len(result.powers)), result)
         return result
 
     def best(

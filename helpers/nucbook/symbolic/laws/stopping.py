@@ -8,7 +8,7 @@ from nucbook.symbolic.laws import kernels
 from nucbook.symbolic.laws.fitting import Fit
 from nucbook.symbolic.laws.forms import count_products
 from nucbook.symbolic.laws.program import Program
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.subsample import Subsample
 
 # A plain form that leaves only noise is probably the law, and has few shorter rivals. So the work
 # spent on seeking one is _PATIENCE for a form of _USUAL_PRICE, and grows as the price cubed.
@@ -21,7 +21,7 @@ _ENOUGH_ROWS = 60  # Fewer rows show no pattern and tell fewer forms apart; they
 _MOSTLY_SIGNAL = 0.3  # A larger scatter may hide a fast wave, which looks like noise.
 
 
-def leaves_pattern(fit: Fit, sample: Sample) -> bool:
+def leaves_pattern(fit: Fit, sample: Subsample) -> bool:
     """Whether the residual of a row is correlated with that of its nearest neighbour."""
     residuals = kernels.residuals(sample.noises[fit.noise.kind], Program(fit.form, sample).tables())
     ranks = rankdata(np.nan_to_num(residuals))
@@ -32,14 +32,14 @@ def leaves_pattern(fit: Fit, sample: Sample) -> bool:
     return bool(np.corrcoef(ranks, ranks[neighbours])[0, 1] * np.sqrt(sample.n) > _SIGNIFICANT)
 
 
-def is_settled(fit: Fit, sample: Sample) -> bool:
+def is_settled(fit: Fit, sample: Subsample) -> bool:
     """Whether a monomial with simple exponents leaves only noise: nothing can be shorter."""
     is_monomial = count_products(fit.form) == len(Program(fit.form, sample).constants()) == 1
     can_tell = sample.n >= _ENOUGH_ROWS and fit.scatter < _MOSTLY_SIGNAL
     return is_monomial and can_tell and not leaves_pattern(fit, sample)
 
 
-def patience(fit: Fit, sample: Sample) -> float:
+def patience(fit: Fit, sample: Subsample) -> float:
     """The work that is worth spending in search of a form shorter than this one."""
     if fit.is_exact:
         return _IF_EXACT

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from nucbook.arrays import FloatArray
+from nucbook.symbolic.expression import trees
 from nucbook.symbolic.expression.simplify import scaled
-from nucbook.symbolic.expression.trees import ONE, Node, Terms, apply, constant, evaluate, number
+from nucbook.symbolic.expression.trees import Node, Terms, apply, constant, evaluate, number
 from nucbook.symbolic.laws.forms import Factor, Product
 from nucbook.symbolic.laws.prices import is_fitted
 
@@ -74,18 +74,12 @@ class Translator:
         return result
 
 
-def _power(base: Node, power: float) -> Node:
-    if power in (0.5, 2):
-        return apply("sqrt" if power == 0.5 else "square", base)
-    if power == 1:
-        return base
-    return apply("pow", base, constant(power) if is_fitted(power) and power % 1 else number(power))
+def _power(base: Node, exponent: float) -> Node:
+    is_free = is_fitted(exponent) and exponent % 1
+    return apply("pow", base, constant(exponent)) if is_free else trees.power(base, exponent)
 
 
 def _quotient(bases: list[tuple[Node, float]]) -> Node:
-    def joined(factors: list[Node]) -> Node:
-        return reduce(lambda a, b: apply("mul", a, b), factors) if factors else ONE
-
-    above = joined([_power(base, power) for base, power in bases if power > 0])
-    below = joined([_power(base, -power) for base, power in bases if power < 0])
-    return above if below == ONE else apply("div", above, below)
+    above = trees.product(*[_power(base, power) for base, power in bases if power > 0])
+    below = trees.product(*[_power(base, -power) for base, power in bases if power < 0])
+    return trees.ratio(above, below)

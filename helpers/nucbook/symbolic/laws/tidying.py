@@ -6,8 +6,8 @@ import numpy as np
 
 from nucbook.symbolic.expression.trees import remembered
 from nucbook.symbolic.laws import prices
-from nucbook.symbolic.laws.forms import Factor, Product, constant, total
-from nucbook.symbolic.laws.sample import Sample
+from nucbook.symbolic.laws.forms import Factor, Product, alone, total
+from nucbook.symbolic.laws.subsample import Subsample
 
 _Terms = tuple[Product, ...]
 _Exponents = tuple[float, ...]
@@ -25,7 +25,7 @@ def signature(node: Product | Factor) -> tuple:
     return (node.function, inside, round(node.power, 5))
 
 
-def tidy(form: Factor, sample: Sample, final: bool = False) -> Factor:
+def tidy(form: Factor, sample: Subsample, final: bool = False) -> Factor:
     """The form with like parts merged, idle parts removed and common powers pulled out.
 
     With units, the search keeps every bracket dimensionless; the `final` form need not.
@@ -65,9 +65,8 @@ def _best_shifts(outside: float, brackets: tuple[tuple[float, _Exponents], ...])
 
 
 class _Tidier:
-    def __init__(self, sample: Sample, dimensionless: bool) -> None:
+    def __init__(self, sample: Subsample, dimensionless: bool) -> None:
         self.sample, self.dimensionless = sample, dimensionless
-        self.one = constant(1.0, sample.width)
 
     def sum(self, products: _Terms) -> _Terms:
         """The terms in order, with like ones merged and needless brackets opened."""
@@ -114,10 +113,10 @@ class _Tidier:
         whole = power % 1 == 0
         if not varying:
             base = offset if function == "sum" else getattr(np, function)(offset)
-            return self.one.scaled(np.power(float(base), power))
+            return self.sample.one.scaled(np.power(float(base), power))
         if function == "exp":
-            exponential = Factor("exp", 1.0, tuple(term.scaled(power) for term in varying))
-            return self.one.scaled(np.exp(power * offset)).with_factor(exponential)
+            exponential = alone("exp", 1.0, *(term.scaled(power) for term in varying))
+            return exponential.scaled(np.exp(power * offset))
         if function == "sum" and len(terms) == 1 and (whole or self.is_positive(terms[0])):
             coefficient, powers, parts = terms[0]
             parts = tuple(part._replace(power=part.power * power) for part in parts)
@@ -129,7 +128,7 @@ class _Tidier:
         if function in ("sin", "cos", "tanh") and varying[0].coefficient < 0 and whole:
             terms = tuple(term.scaled(-1) for term in terms)
             sign = 1.0 if function == "cos" else (-1.0) ** power
-        return self.one.scaled(sign).with_factor(Factor(function, power, terms))
+        return alone(function, power, *terms).scaled(sign)
 
     def logarithm(self, monomial: Product, power: float) -> Product:
         """A whole power of ln(monomial), with the monomial raised to its plainest power."""
@@ -142,7 +141,7 @@ class _Tidier:
             [1.0, *(1 / a for a in monomial.powers if a)] if self.is_positive(monomial) else [1.0]
         )
         k = min(options, key=lambda k: round(prices.price(raised(k)), 6))
-        return self.one.scaled(np.power(k, -power)).with_factor(Factor("log", power, (raised(k),)))
+        return alone("log", power, raised(k)).scaled(np.power(k, -power))
 
     def is_positive(self, product: Product) -> bool:
         """Whether the product, and each thing in it, is sure not to be negative."""
@@ -196,4 +195,4 @@ class _Tidier:
             return sum(prices.price(self.divided(term, powers)) for term in bracket.parts), powers
 
         options = [term.powers for term in bracket.parts if is_positive(term.powers)]
-        return min(options, key=price, default=self.one.powers)
+        return min(options, key=price, default=self.sample.one.powers)

@@ -6,10 +6,11 @@ from itertools import islice
 import numpy as np
 
 from nucbook.symbolic.expression.complexity import MAX_TERM_NODES, term_nodes, term_size
-from nucbook.symbolic.expression.trees import Node, shape, walk
-from nucbook.symbolic.search.candidates import Candidates
+from nucbook.symbolic.expression.trees import Node, shape
+from nucbook.symbolic.knowledge import columns_of
 from nucbook.symbolic.search.edits import distinct, loosened
 from nucbook.symbolic.search.objective import Trial
+from nucbook.symbolic.search.source import TermSource
 from nucbook.symbolic.search.task import Task
 
 _PROGRESS = 1e-4  # A smaller fall in cost comes from fitting the same form for a few more steps.
@@ -19,11 +20,11 @@ _VISITS = 5  # Terms searched again after each new one, at effort 1.
 _SHORT = 3  # Up to this many terms, a formula may be an imitation of a shorter law.
 
 
-def _better_term(trial: Trial, index: int, source: Candidates) -> Trial | None:
+def _better_term(trial: Trial, index: int, source: TermSource) -> Trial | None:
     """The formula with a better term in place of term `index`, if there is one."""
     task, rival = trial.task_for(index), trial.terms[index]
-    own = {int(node.value) for node in walk(rival) if node.op == "feature"}
-    trees = source.settings.propose(task, sorted(own.union(source.features())), source.rng, rival)
+    features = sorted(columns_of(rival).union(source.features()))
+    trees = source.settings.propose(task, features, source.rng, rival)
     trees += loosened(task, rival) + source.recall(task)
     trees = [tree for tree in trees if term_nodes(tree) <= MAX_TERM_NODES + _SPARE_NODES]
     ranked = task.rank([tree for tree in distinct(trees) if shape(tree) != shape(rival)])
@@ -39,7 +40,7 @@ def _better_term(trial: Trial, index: int, source: Candidates) -> Trial | None:
     return None
 
 
-def _sweep(trial: Trial, source: Candidates, visits: int, turns: Iterator[int]) -> Trial:
+def _sweep(trial: Trial, source: TermSource, visits: int, turns: Iterator[int]) -> Trial:
     """Visit the terms in turn, passing over those that have withstood a visit."""
     settled: set[Node] = set()
     for _ in range(visits):
@@ -54,7 +55,7 @@ def _sweep(trial: Trial, source: Candidates, visits: int, turns: Iterator[int]) 
     return trial
 
 
-def _restart(trial: Trial, source: Candidates, n_terms: int) -> Trial:
+def _restart(trial: Trial, source: TermSource, n_terms: int) -> Trial:
     """Try the engines' whole short formulas in place of this one: a greedy start can mislead."""
     problem = trial.problem
     task = Task(
@@ -69,7 +70,7 @@ def _restart(trial: Trial, source: Candidates, n_terms: int) -> Trial:
     return trial
 
 
-def backfit(trial: Trial, source: Candidates, turns: Iterator[int]) -> Trial:
+def backfit(trial: Trial, source: TermSource, turns: Iterator[int]) -> Trial:
     """Search some terms again. `turns` counts the visits, so that each call goes on in turn."""
     n_terms = len(trial.terms)
     visits = max(2, round(_VISITS * source.settings.effort))

@@ -5,11 +5,11 @@ from itertools import count
 
 from nucbook.symbolic.expression.complexity import count_nodes
 from nucbook.symbolic.search.backfitting import backfit
-from nucbook.symbolic.search.candidates import Candidates, Settings
 from nucbook.symbolic.search.forward import Stage, add_term
 from nucbook.symbolic.search.objective import Trial
 from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.pruning import prune
+from nucbook.symbolic.search.source import Settings, TermSource
 
 _TRIES = 3  # Failed searches in a row before giving up.
 _FIRST_NODES = 24  # The least allowance for the first term, which may be a whole law.
@@ -37,7 +37,7 @@ def _worth_keeping(before: Trial, after: Trial, stage: Stage, settings: Settings
     return generalises and after.convincingly_better_than(before)
 
 
-def boost(problem: Problem, source: Candidates) -> tuple[list[Stage], Trial, str]:
+def boost(problem: Problem, source: TermSource) -> tuple[list[Stage], Trial, str]:
     """Return the stage of each order from 0, the last formula, and why the search ended.
 
     The intercept is not counted as a term.

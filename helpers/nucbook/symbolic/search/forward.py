@@ -8,10 +8,10 @@ from joblib import Parallel, delayed
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.complexity import term_size
 from nucbook.symbolic.expression.trees import Terms, number
-from nucbook.symbolic.search.candidates import Candidates
 from nucbook.symbolic.search.edits import best_loosened, distinct
 from nucbook.symbolic.search.objective import Trial
-from nucbook.symbolic.search.selection import held_out_errors, pareto_front
+from nucbook.symbolic.search.selection import cross_validated_losses, pareto_front
+from nucbook.symbolic.search.source import TermSource
 from nucbook.symbolic.search.task import TIES, Task, ranking
 from nucbook.threads import on_one_thread
 
@@ -50,7 +50,7 @@ def _front(errors: FloatArray, sizes: FloatArray, penalty: float, pareto: bool) 
     return front[ranking(costs[front])]
 
 
-def add_term(trial: Trial, source: Candidates, everything: bool) -> tuple[Trial, Stage] | None:
+def add_term(trial: Trial, source: TermSource, everything: bool) -> tuple[Trial, Stage] | None:
     """The formula with the best next term, if there is one. `everything` offers all features."""
     problem, settings = trial.problem, source.settings
     if settings.importance and not everything:
@@ -69,7 +69,7 @@ def add_term(trial: Trial, source: Candidates, everything: bool) -> tuple[Trial,
         return None
     source.remember(candidates)
 
-    errors = held_out_errors(problem, folds, [number(0), *candidates])
+    errors = cross_validated_losses(problem, folds, [number(0), *candidates])
     front = _front(errors, np.array([*map(term_size, candidates)]), trial.penalty, settings.pareto)
     traced = {}
     for i in sorted(front[:_TRACED]):

@@ -1,15 +1,15 @@
 """A library of terms: products of powers of the features, each joined to its mirror images."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
 from itertools import combinations, product
 from math import comb
 from numbers import Real
 
 import numpy as np
 
+from nucbook.symbolic.expression import trees
 from nucbook.symbolic.expression.simplify import simplify
-from nucbook.symbolic.expression.trees import ONE, Node, apply, feature, number
+from nucbook.symbolic.expression.trees import Node, apply, feature, number
 from nucbook.symbolic.knowledge import Knowledge, Mirror, find_columns
 
 #: A product of powers, such as ``{"A": 2 / 3, "I": 2}``. The empty one is 1.
@@ -114,14 +114,10 @@ def _images(monomial: Monomial, mirrors: Sequence[Mirror]) -> dict[Monomial, int
     return signs
 
 
-def _power(column: int, exponent: float) -> Node:
-    power = apply("pow", feature(column), number(abs(exponent)))
-    return power if exponent > 0 else apply("div", ONE, power)
-
-
 def _product(monomial: Monomial) -> Node:
-    factors = (_power(column, exponent) for column, exponent in monomial)
-    return reduce(lambda left, right: apply("mul", left, right), factors, ONE)
+    above = [trees.power(feature(column), e) for column, e in monomial if e > 0]
+    below = [trees.power(feature(column), -e) for column, e in monomial if e < 0]
+    return trees.ratio(trees.product(*above), trees.product(*below))
 
 
 def _tree(signs: Mapping[Monomial, int]) -> Node:

@@ -7,7 +7,7 @@ import numpy as np
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.expression.complexity import count_constants, term_size
 from nucbook.symbolic.expression.simplify import simplify
-from nucbook.symbolic.expression.trees import ONE, Node, Terms, is_regular
+from nucbook.symbolic.expression.trees import ONE, Node, Terms
 from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.task import Task
 
@@ -64,12 +64,11 @@ class Trial:
 
     def refitted(self, terms: Terms) -> "Trial | None":
         """Other terms, with all constants fitted together; None if one is not admissible."""
-        known, checked = self.problem.knowledge, self.problem.checked
-        task = Task(self.problem, known.intercept)
+        task = Task(self.problem, self.problem.knowledge.intercept)
         fitted, loss = task.polish(terms, steps=8) if terms else ((), 0.0)
         if np.isfinite(loss):
             for attempt in (tuple(map(simplify, fitted)), terms):
-                if all(t != ONE and known.allows(t) and is_regular(t, checked) for t in attempt):
+                if ONE not in attempt and self.problem.admits(attempt):
                     return Trial.of(self.problem, attempt, self.parsimony)
         return None
 

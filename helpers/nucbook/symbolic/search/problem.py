@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.auxiliary import Auxiliary
-from nucbook.symbolic.expression.trees import Node, evaluate_all
+from nucbook.symbolic.expression.trees import Node, evaluate_all, is_regular
 from nucbook.symbolic.knowledge import Knowledge
 
 #: Residuals below this fraction of the largest target value are rounding errors.
@@ -24,6 +24,11 @@ PSEUDO = -1
 _MEMO = 200_000  # The entries of a problem's memo, times its points: some 10 MB in all.
 
 T = TypeVar("T")
+
+
+def typical_size(values: FloatArray) -> float:
+    """The median size of the values that are not zero."""
+    return float(np.median(np.abs(values[values != 0]))) if values.any() else 1.0
 
 
 def excess_scatter(residual: FloatArray, variance: FloatArray, freedom: float) -> float:
@@ -126,7 +131,7 @@ class Problem:
         While the formula is rough, all rows count alike. As it nears the precision of the
         measurements, the poorly measured ones fade out.
         """
-        residuals, variance = self.rows @ residual, self._squared_rows @ self.errors**2
+        residuals, variance = self.rows @ residual, self.rows.power(2) @ self.errors**2
         typical = np.sqrt(np.mean((residual / self.spread)[: self.n] ** 2))
         # A kind of row that is fitted exactly must not get an infinite weight.
         least = self._lengths * max(1e-4 * typical, ROUNDING) ** 2
@@ -149,6 +154,10 @@ class Problem:
             self.memo.popitem(last=False)  # The one that was asked for longest ago.
         return result
 
+    def admits(self, terms: Sequence[Node]) -> bool:
+        """Whether the terms obey all that is known, and have no pole where they will be used."""
+        return all(self.knowledge.allows(term) and is_regular(term, self.checked) for term in terms)
+
     def touching(self, points: IntArray) -> np.ndarray:
         """Which rows involve any of these points."""
         marked = np.zeros(len(self.target))
@@ -165,17 +174,13 @@ class Problem:
         return self.without(np.array([gains[: self.n].argmax()]))
 
     @cached_property
-    def _squared_rows(self) -> sparse.csr_array:
-        return self.rows.power(2)
-
-    @cached_property
     def _lengths(self) -> FloatArray:
         """The variance of each row, if that of each point is its spread squared."""
-        return self._squared_rows @ self.spread**2
+        return self.rows.power(2) @ self.spread**2
 
     @cached_property
     def _row_spread(self) -> FloatArray:
-        return np.sqrt(self._lengths / (self._squared_rows @ np.ones(len(self.spread))))
+        return np.sqrt(self._lengths / (self.rows.power(2) @ np.ones(len(self.spread))))
 
     @cached_property
     def weighted_rows(self) -> sparse.csr_array:
@@ -206,8 +211,7 @@ class Problem:
     @cached_property
     def scales(self) -> FloatArray:
         """The typical size of each feature, which stands in for its unit."""
-        sizes = np.abs(self.columns[:, : self.n])
-        return np.array([np.median(row[row > 0]) if row.any() else 1.0 for row in sizes])
+        return np.array([typical_size(row) for row in self.columns[:, : self.n]])
 
     def solve(self, terms: Sequence[Node]) -> tuple[FloatArray, FloatArray]:
         """The best coefficients of `terms`, and the residual that they leave at each point."""

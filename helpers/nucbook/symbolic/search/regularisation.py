@@ -14,9 +14,9 @@ from scipy.spatial import KDTree
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.trees import ONE, Node, Terms, evaluate_all
 from nucbook.symbolic.search.boosting import boost
-from nucbook.symbolic.search.candidates import Candidates, Settings
 from nucbook.symbolic.search.engines.enumeration import Enumerate, Monomials
 from nucbook.symbolic.search.problem import Problem
+from nucbook.symbolic.search.source import Settings, TermSource
 from nucbook.symbolic.search.task import Task
 from nucbook.threads import on_one_thread
 
@@ -68,7 +68,7 @@ def _short_law(problem: Problem, settings: Settings, rng: np.random.Generator) -
     """The prediction of a formula of one or two terms, if a search finds no third."""
     short = replace(settings, n_terms=3, max_nodes=60, engines=(Enumerate(),), early_stopping=True)
     short = replace(short, n_folds=1, importance=False, n_jobs=1)
-    law = boost(problem, Candidates(problem, short, rng))[1]
+    law = boost(problem, TermSource(problem, short, rng))[1]
     return _prediction(law.problem, law.terms) if len(law.terms) < short.n_terms else None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn import config_context
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.trees import Node, evaluate_all
@@ -42,11 +41,10 @@ def feature_importance(X: ArrayLike, residual: ArrayLike, rng: np.random.Generat
         n_estimators=12, learning_rate=0.4, max_features=0.5, random_state=seed
     )
     neighbours = min(3, len(table) - 1)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        views = [
-            trees.fit(X, residual).feature_importances_,
-            mutual_info_regression(X, residual, n_neighbors=neighbours, random_state=seed),
-        ]
+    views = [
+        trees.fit(X, residual).feature_importances_,
+        mutual_info_regression(X, residual, n_neighbors=neighbours, random_state=seed),
+    ]
     even = np.full(X.shape[1], 1 / X.shape[1])
     return np.mean([view / view.sum() if view.sum() > 0 else even for view in views], axis=0)
 
@@ -75,11 +73,10 @@ def pareto_front(scores: ArrayLike) -> NDArray[np.bool_]:
     [True, True, False]
     """
     table = np.asarray(scores, float)
-    no_worse = (table[:, None] <= table[None]).all(axis=2)
-    return np.asarray(~(no_worse & ~no_worse.T).any(axis=0))
+    return ~np.array([(table[(table <= row).all(axis=1)] < row).any() for row in table], bool)
 
 
-def held_out_errors(
+def cross_validated_losses(
     problem: Problem, folds: Sequence[tuple[IntArray, Task]], candidates: Sequence[Node]
 ) -> FloatArray:
     """The cross-validated loss of each candidate on each target, of shape (candidates, targets).

@@ -8,14 +8,7 @@ from scipy.linalg.lapack import dposv
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.complexity import is_readable, term_size
 from nucbook.symbolic.expression.simplify import scaled, simplify, summands
-from nucbook.symbolic.expression.trees import (
-    Node,
-    Tape,
-    Terms,
-    feature,
-    is_regular,
-    with_constants,
-)
+from nucbook.symbolic.expression.trees import Node, Tape, Terms, feature, with_constants
 from nucbook.symbolic.search.problem import Problem
 
 #: Scores that agree to this many decimals are tied, so that rounding errors decide nothing.
@@ -221,10 +214,9 @@ class Task:
 
     def allows(self, tree: Node) -> bool:
         """Whether the tree is readable, obeys what is known, and has no pole where it is used."""
-        known, checked = self.problem.knowledge, self.problem.checked
         # A term joined to its mirror images is as easy to read as any one of them.
-        parts = summands(tree) if known.mirrors else [tree]
-        return all(map(is_readable, parts)) and known.allows(tree) and is_regular(tree, checked)
+        parts = summands(tree) if self.problem.knowledge.mirrors else [tree]
+        return all(map(is_readable, parts)) and self.problem.admits([tree])
 
     def polish(
         self, terms: Sequence[Node], steps: int, tolerance: float = 3e-4

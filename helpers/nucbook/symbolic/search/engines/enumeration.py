@@ -28,13 +28,12 @@ from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.task import TIES, Task, ranking, unit_rows
 
 _LOOKED_AT = 300  # The products among which allowed ones are sought.
-_CHUNK = 50  # The products that are formed at a time, so that they stay in the processor's cache.
 
 _Kind = Callable[[Problem, int], list[tuple[Node, int]]]
 
 
 @dataclass(frozen=True)
-class _Library:
+class _Products:
     """Expressions, with their values scaled to at most one and what they add to a term's size."""
 
     trees: list[Node]
@@ -42,7 +41,7 @@ class _Library:
     sizes: FloatArray
 
     @classmethod
-    def of(cls, entries: Sequence[tuple[Node, int]], columns: FloatArray) -> "_Library":
+    def of(cls, entries: Sequence[tuple[Node, int]], columns: FloatArray) -> "_Products":
         trees, sizes = [tree for tree, _ in entries], np.array([n for _, n in entries], float)
         return cls(trees, unit_rows(evaluate_all(trees, columns)), sizes)
 
@@ -92,17 +91,17 @@ def _curves(problem: Problem, column: int) -> list[tuple[Node, int]]:
     return found
 
 
-def _of_column(problem: Problem, kind: _Kind, column: int) -> _Library:
-    return _Library.of(kind(problem, column), problem.columns)
+def _of_column(problem: Problem, kind: _Kind, column: int) -> _Products:
+    return _Products.of(kind(problem, column), problem.columns)
 
 
-def _factors(problem: Problem, features: Sequence[int], *kinds: _Kind) -> _Library:
+def _factors(problem: Problem, features: Sequence[int], *kinds: _Kind) -> _Products:
     """The factors of these kinds for each feature. The powers are led by 1."""
-    parts = [_Library.of([(ONE, 0)] if _powers in kinds else [], problem.columns)]
+    parts = [_Products.of([(ONE, 0)] if _powers in kinds else [], problem.columns)]
     parts += [problem.once(_of_column, kind, column) for kind in kinds for column in features]
     trees = [tree for part in parts for tree in part.trees]
     values, sizes = (part.values for part in parts), (part.sizes for part in parts)
-    return _Library(trees, np.concatenate([*values]), np.concatenate([*sizes]))
+    return _Products(trees, np.concatenate([*values]), np.concatenate([*sizes]))
 
 
 def _best(fitness: FloatArray, cost: FloatArray, count: int) -> list[tuple[int, int]]:
@@ -112,15 +111,15 @@ def _best(fitness: FloatArray, cost: FloatArray, count: int) -> list[tuple[int, 
     return [divmod(int(index), fitness.shape[1]) for index in order[first]]
 
 
-def _times(left: _Library, right: _Library, pairs: list[tuple[int, int]]) -> _Library:
+def _times(left: _Products, right: _Products, pairs: list[tuple[int, int]]) -> _Products:
     i, j = np.transpose(pairs)
     trees = [apply("mul", left.trees[a], right.trees[b]) for a, b in pairs]
     values = unit_rows(left.values[i] * right.values[j])
-    return _Library(trees, values, left.sizes[i] + right.sizes[j])
+    return _Products(trees, values, left.sizes[i] + right.sizes[j])
 
 
 def _allowed(
-    task: Task, left: _Library, right: _Library, fitness: FloatArray, cost: FloatArray
+    task: Task, left: _Products, right: _Products, fitness: FloatArray, cost: FloatArray
 ) -> Iterator[Node]:
     """The best products that conform to what is known. The very best may all be forbidden."""
     known = task.problem.knowledge
@@ -163,7 +162,7 @@ class Monomials:
 
     def best(self, task: Task, start: Node) -> Node:
         """The best allowed product found from scratch, or `start` if that is better."""
-        beam = _Library.of([(start, size(start))], task.problem.columns)
+        beam = _Products.of([(start, size(start))], task.problem.columns)
         found, beam = [(task.fitness(beam.values)[0], start)], self._powers
         for _ in range(2):
             fitness = task.product_fitness(beam.values, self._powers.values)
@@ -185,9 +184,7 @@ class Monomials:
             sizes = table.sizes[:, None] + self._powers.sizes
             pairs = [divmod(int(index), sizes.shape[1]) for index in ranking(sizes, 3 * room)]
             # Equal products have equal overlaps with an arbitrary vector.
-            chunks = (pairs[start : start + _CHUNK] for start in range(0, len(pairs), _CHUNK))
-            probe = np.cos(np.arange(points))
-            marks = np.hstack([_times(table, self._powers, one).values @ probe for one in chunks])
+            marks = _times(table, self._powers, pairs).values @ np.cos(np.arange(points))
             unlike = np.sort(np.unique(marks.round(8), return_index=True)[1])[:room]
             table = _times(table, self._powers, [pairs[i] for i in unlike])
         cost = task.price * (table.sizes[:, None] + table.sizes)
@@ -249,7 +246,7 @@ class Enumerate:
         if rival is None:
             return self._extend(task, powers, factors, width, self.depth - 1, keep) + curves
         stubs = distinct(simplify(replace(rival, at, ONE)) for at in _factor_positions(rival))
-        start = _Library.of([(t, term_size(t)) for t in [rival, *stubs]], task.problem.columns)
+        start = _Products.of([(t, term_size(t)) for t in [rival, *stubs]], task.problem.columns)
         exchanged = self._extend(task, start, factors, width // 2, 2, keep)
         return exchanged + self._grow(task, rival, powers, keep) + curves
 
@@ -266,7 +263,7 @@ class Enumerate:
 
     @staticmethod
     def _extend(
-        task: Task, beam: _Library, factors: _Library, width: int, rounds: int, keep: int
+        task: Task, beam: _Products, factors: _Products, width: int, rounds: int, keep: int
     ) -> list[Node]:
         """Beam search: multiply by every factor, go on with the best, and keep the very best."""
         found: list[Node] = []
@@ -280,7 +277,7 @@ class Enumerate:
         return distinct(map(simplify, found))
 
     @staticmethod
-    def _grow(task: Task, term: Node, powers: _Library, keep: int) -> list[Node]:
+    def _grow(task: Task, term: Node, powers: _Products, keep: int) -> list[Node]:
         """Score every growth by its first step in the new constant c, starting from c = 0."""
         with np.errstate(all="ignore"):
             tape = Tape(term, task.problem.columns, everywhere=True)

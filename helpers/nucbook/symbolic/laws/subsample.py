@@ -9,8 +9,9 @@ import numpy as np
 from scipy.linalg import null_space
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.symbolic.laws.forms import Product
+from nucbook.symbolic.laws.forms import Product, constant
 from nucbook.symbolic.laws.kernels import Rows
+from nucbook.symbolic.search.problem import typical_size
 
 _LOG_OF_ZERO = -1e3  # Its exponential is exactly zero, and zero times it is not NaN.
 
@@ -20,14 +21,8 @@ _KNEES = (0.8, 0.4, 0.1)
 _BELOW_ALL = 0.2  # For purely relative noise the knee is this share of the smallest size.
 
 
-def _typical_size(values: FloatArray) -> float:
-    """The median size of the values that are not zero."""
-    sizes = np.abs(values[values != 0])
-    return float(np.median(sizes)) if len(sizes) else 1.0
-
-
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Subsample:
     """A table in units of its own typical values.
 
     Attributes
@@ -63,13 +58,13 @@ class Sample:
         errors: FloatArray | None,
         dimensions: FloatArray,
         operators: Collection[str],
-    ) -> "Sample":
+    ) -> "Subsample":
         """Scale a table. The arguments are those of `find_laws`."""
-        scales = np.array([_typical_size(x) * (1 if x.max() > 0 else -1) for x in columns])
+        scales = np.array([typical_size(x) * (1 if x.max() > 0 else -1) for x in columns])
         are_telling = errors is not None and 0 < errors.min() < errors.max()
         return cls(
             columns=columns / scales[:, None],
-            target=target / _typical_size(target),
+            target=target / typical_size(target),
             errors=errors if are_telling else None,
             scales=scales,
             signed=(columns.min(axis=1) < 0) & (columns.max(axis=1) > 0),
@@ -87,6 +82,11 @@ class Sample:
     def n(self) -> int:
         """The number of rows."""
         return len(self.target)
+
+    @cached_property
+    def one(self) -> Product:
+        """The number 1."""
+        return constant(1.0, self.width)
 
     @cached_property
     def has_units(self) -> bool:
@@ -138,7 +138,7 @@ class Sample:
                 unit *= np.abs(self.unit_of(first) / first.coefficient) ** part.power
         return unit
 
-    def rows(self, indices: IntArray) -> "Sample":
+    def rows(self, indices: IntArray) -> "Subsample":
         """Some of the rows, in the same units."""
         errors = None if self.errors is None else self.errors[indices]
         columns = np.ascontiguousarray(self.columns[:, indices])

@@ -49,7 +49,7 @@ class Settings:
         return [tree for trees in proposals for tree in trees]
 
 
-class Candidates:
+class TermSource:
     """What a search remembers between its steps: the features' importance, and past candidates."""
 
     def __init__(self, problem: Problem, settings: Settings, rng: np.random.Generator) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 
 from nucbook.symbolic.expression.complexity import count_nodes
 from nucbook.symbolic.expression.trees import Terms
-from nucbook.symbolic.search.candidates import Settings
 from nucbook.symbolic.search.engines.linear import Linear, weighted_for
 from nucbook.symbolic.search.forward import Stage
 from nucbook.symbolic.search.objective import Trial
 from nucbook.symbolic.search.problem import Problem
+from nucbook.symbolic.search.source import Settings
 
 _USUAL_PARSIMONY = 2.5  # At this, the default, a term pays just what the criterion asks.
 

@@ -1,4 +1,7 @@
-"""Sparse regression: the few vectors, out of thousands, whose sum best matches a target."""
+"""Matching pursuit with exchanges: the few vectors, out of thousands, that best add up to a target.
+
+With so few rows, this is quicker than `search.subsets`, which needs the inner product of each pair.
+"""
 
 from functools import cache
 
