@@ -104,7 +104,7 @@ def _steps_without(rows: FloatArray, residuals: FloatArray, curvature: FloatArra
     wild, and the unit matrix stands in for the curvature: that is Gauss-Newton's step.
     """
     if rows.shape[1] > len(curvature):  # A triangle of fewer rows has the same products.
-        both = np.linalg.qr(np.dstack([rows, residuals]), mode="r")
+        both = np.asarray(np.linalg.qr(np.dstack([rows, residuals]), mode="r"))
         rows, residuals = both[..., :-1], both[..., -1]
     strengths, axes = np.linalg.eigh(curvature)
     along = rows @ axes

@@ -132,7 +132,8 @@ def _collect(tree: Node, sign: float, powers: Powers) -> float:
 
 
 def _product(powers: Powers) -> Node:
-    above, below = [], []
+    above: list[Node] = []
+    below: list[Node] = []
     for base in sorted(powers, key=lambda base: (bool(base.args), shape(base))):
         exponent, fitted = powers[base]
         if exponent and fitted:

@@ -155,10 +155,12 @@ class Task:
 
     def _product_squares(self, left: FloatArray, right: FloatArray) -> FloatArray:
         """The squared length of each column of `left` times each column of `right`."""
+        first, second, factors = self.problem.links
         squares = np.zeros((left.shape[1], right.shape[1]))
-        for start in range(0, len(self.problem.links[0]), _LINKS):
-            i, j, factors = (part[start : start + _LINKS] for part in self.problem.links)
-            squares += (left[i] * left[j] * factors[:, None]).T @ (right[i] * right[j])
+        for start in range(0, len(factors), _LINKS):
+            part = slice(start, start + _LINKS)
+            i, j = first[part], second[part]
+            squares += (left[i] * left[j] * factors[part, None]).T @ (right[i] * right[j])
         return squares
 
     def pair_fitness(self, values: FloatArray) -> FloatArray:
