@@ -26,10 +26,17 @@ def compiled(*fastmath: str) -> Callable[[Any], Any]:
             kernel = njit(cache=True, nogil=True, **_options(fastmath))(function)
         except RuntimeError:  # numba found no folder to write to.
             return njit(nogil=True, **_options(fastmath))(function)
+        lock = Path(kernel.stats.cache_path, f"{function.__module__}.{function.__name__}.lock")
+        compile_alone = kernel.compile
+
         # A process that finds another one compiling waits, and then loads the result. Its threads
         # must take numba's own lock first, or two of them could each wait for the other.
-        lock = FileLock(Path(kernel.stats.cache_path, f"{function.__name__}.lock"))
-        kernel.compile = global_compiler_lock(lock(kernel.compile))
+        @global_compiler_lock
+        def compile_in_turn(signature: Any) -> Any:
+            with FileLock(lock):  # Made here, since a forked process may not inherit one.
+                return compile_alone(signature)
+
+        kernel.compile = compile_in_turn
         return kernel
 
     return decorate
