@@ -60,6 +60,8 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_attr_annotations: false
+    napoleon_google_docstring: false
+    napoleon_use_rtype: false
     napoleon_use_ivar: true
     default_role: py:obj  # A `name` in a docstring links to its entry.
     strip_signature_backslash: true  # Otherwise `formula_` loses its underscore.

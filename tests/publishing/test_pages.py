@@ -191,6 +191,18 @@ def test_a_reference_that_leads_nowhere_fails_the_build(tmp_path):
         assert fault in str(failure.value)
 
 
+def test_the_manual_keeps_a_propertys_sentence_whole_and_lists_no_bare_field(tmp_path, monkeypatch):
+    (tmp_path / "sample.py").write_text(
+        "from typing import NamedTuple\nclass Wave(NamedTuple):\n    'A wave.'\n    ell: int\n"
+        "    @property\n    def size(self):\n        'Its states: two or more.'\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    manual = text("# One\n\n```{eval-rst}\n.. automodule:: sample\n   :members:\n```")
+    chapters = {"one": [manual], "two": [text("# Two")], "own": [text("# Own")]}
+    page = read(render(write_book(tmp_path / "root", chapters), "standard") / "book/part/one.html")
+    assert "Its states: two or more." in page.article.text and "Alias" not in page.article.text
+
+
 def slides(cells):
     page = to_slides(new_notebook(cells=cells)).partition("<script>")[0]
     return BeautifulSoup(page, "html.parser").select("section:not(.cover)")

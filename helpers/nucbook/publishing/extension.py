@@ -77,6 +77,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("html-page-context", _link_wheel)
     app.connect("autodoc-process-signature", manual.annotate_signature)
+    app.connect("autodoc-process-docstring", manual.keep_colons, priority=100)
+    app.connect("autodoc-skip-member", manual.skip_bare_field)
     app.connect("missing-reference", manual.link_class)
     app.connect("build-finished", _write_wheel)
     return {"parallel_read_safe": True}

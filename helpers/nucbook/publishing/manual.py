@@ -42,3 +42,16 @@ def link_class(
     if link["refdomain"] != "py" or len(found) != 1:
         return None
     return make_refnode(app.builder, link["refdoc"], found[0].docname, found[0].node_id, text)
+
+
+def skip_bare_field(app: Sphinx, kind: str, name: str, member: object, *_: object) -> bool | None:
+    """Leave out a named tuple's "Alias for field number 0". Its class describes the fields."""
+    return str(member.__doc__).startswith("Alias for field number") or None
+
+
+def keep_colons(
+    app: Sphinx, kind: str, name: str, member: object, options: object, lines: list[str]
+) -> None:
+    """Napoleon takes what precedes a property's first colon for its type. Give it an empty one."""
+    if kind == "property" and lines and lines[0]:
+        lines[0] = f": {lines[0]}"

@@ -63,13 +63,14 @@ def print_book(folder: Path, browser: str, note: str) -> bytes:
     template = Template(Path(__file__).with_name("print.html").read_text(encoding="utf-8"))
     page = folder / "print.html"
 
-    def printed(page_numbers: str, option: str) -> bytes:
-        whole = template.substitute(parts, note=note, page_numbers=page_numbers)
+    def printed(rules: str, option: str) -> bytes:
+        whole = template.substitute(parts, note=note, rules=rules)
         page.write_text(whole, encoding="utf-8")
         return _print(page, browser, option)
 
-    # A browser cannot tell on which page a link ends, so a quick draft has to show it.
-    numbers = _pages_of_chapters(printed("", "--disable-pdf-tagging"))
+    # A browser cannot tell on which page a link ends, so a draft with no ink has to show it.
+    draft = printed("article { visibility: hidden }", "--disable-pdf-tagging")
+    numbers = _pages_of_chapters(draft)
     rules = (f'nav a[href="#{name}"]::after {{ content: "{n}" }}' for name, n in numbers.items())
     return printed("\n".join(rules), "--generate-pdf-document-outline")
 
