@@ -59,6 +59,16 @@ plt.show()
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_forked_kernel_can_call_compiled_code_and_start_workers(small_book, two_chapters):
+    solver = "from nucbook import scattering\n"
+    solver += "print(scattering.phase_shifts(lambda r: 0 * r, scattering.NP, [10.0]).round(3) + 0)"
+    workers = "import os\nfrom joblib import Parallel, delayed\n"
+    workers += "print(os.getpid() in Parallel(2)(delayed(os.getpid)() for _ in range(2)))"
+    two_chapters(solver, workers)
+    schedule.execute_chapters(small_book, "quick", print, student=False)
+    assert [outputs(small_book, name)[0].text for name in ("one", "two")] == ["[0.]\n", "False\n"]
+
+
 def test_a_kernel_that_dies_is_named(small_book, two_chapters):
     two_chapters("pass", "import os\nos._exit(1)")
     with pytest.raises(BuildError, match=r"two\.ipynb: the kernel died"):
