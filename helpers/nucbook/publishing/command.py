@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -56,8 +56,8 @@ def _find_chapter(name: str) -> Path:
 def _build(options: argparse.Namespace) -> None:
     from nucbook.publishing import site
 
-    make = site.build_student_edition if options.student else site.build
-    print(f"The book is ready: {make(_open_book(), options.profile, _report).as_uri()}")
+    front_page = site.build(_open_book(), options.profile, _report, student=options.student)
+    print(f"The book is ready: {front_page.as_uri()}")
 
 
 def _pdf(options: argparse.Namespace) -> None:
@@ -157,22 +157,6 @@ def _update(options: argparse.Namespace) -> None:
     print(f"The updated model is in {path}. To use it, add: --model {shlex.quote(str(path))}")
 
 
-def _reporting(action: Callable[[argparse.Namespace], None]) -> Callable[..., None]:
-    """The same action for a reader, whose bad input needs a message and no traceback."""
-
-    def run(options: argparse.Namespace) -> None:
-        try:
-            with warnings.catch_warnings():
-                # The action says itself which name it used.
-                warnings.filterwarnings("ignore", ".* exists and was kept")
-                action(options)
-        except ValueError as error:
-            # The package names its arguments as Python does.
-            raise BuildError(re.sub(rf"\b({'|'.join(_READING)})=", r"--\1=", str(error))) from None
-
-    return run
-
-
 def _fetch(options: argparse.Namespace) -> None:
     from nucbook.force.fetching import fetch_granada
 
@@ -211,7 +195,7 @@ def _parser() -> argparse.ArgumentParser:
     fetch = commands.add_parser("fetch", help="download the np and pp measurements, once")
     fetch.add_argument("name", choices=["granada"], help="the Granada database")
     fetch.add_argument("path", nargs="?", help="a local copy, to install in place of a download")
-    fetch.set_defaults(action=_reporting(_fetch))
+    fetch.set_defaults(action=_fetch)
 
     modelled = argparse.ArgumentParser(add_help=False)
     modelled.add_argument(
@@ -227,26 +211,26 @@ def _parser() -> argparse.ArgumentParser:
     nuclide.add_argument(
         "nuclides", nargs="+", metavar="NAME", help="208Pb, Pb-208, lead-208 or Z=82 A=208"
     )
-    nuclide.set_defaults(action=_reporting(_nuclide))
+    nuclide.set_defaults(action=_nuclide)
 
     table = commands.add_parser("predictions", parents=[modelled], help="write them all as CSV")
     table.add_argument("file", nargs="?", default="predictions.csv", help="a new file")
-    table.set_defaults(action=_reporting(_predictions))
+    table.set_defaults(action=_predictions)
 
     update = commands.add_parser("update", parents=[modelled], help="add masses to the ensemble")
     update.add_argument("masses", help="your table, or a mass file of the Atomic Mass Evaluation")
     update.add_argument("file", nargs="?", default="updated.json", help="a new file for the model")
     for name, meaning in _READING.items():
         update.add_argument(f"--{name}", default="", help=meaning)
-    update.set_defaults(action=_reporting(_update))
+    update.set_defaults(action=_update)
 
     refit = commands.add_parser("refit", help="fit the three shipped models again")
     refit.add_argument("folder", nargs="?", type=Path, default="models", help="a new folder")
-    refit.set_defaults(action=_reporting(_refit))
+    refit.set_defaults(action=_refit)
 
     search = commands.add_parser("refit-force", help="search for the shipped forces again")
     search.add_argument("folder", nargs="?", type=Path, default="forces", help="a new folder")
-    search.set_defaults(action=_reporting(_refit_force))
+    search.set_defaults(action=_refit_force)
     return parser
 
 
@@ -264,8 +248,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        options.action(options)
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", ".* exists and was kept"
+            )  # Each action names its file.
+            options.action(options)
     except (BuildError, OSError) as error:
         sys.exit(str(error))
+    except ValueError as error:  # Bad input. The package names its arguments as Python does.
+        sys.exit(re.sub(rf"\b({'|'.join(_READING)})=", r"--\1=", str(error)))
     except KeyboardInterrupt:
         sys.exit("Interrupted. Finished results stay in the cache.")

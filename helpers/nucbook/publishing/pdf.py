@@ -32,11 +32,8 @@ def find_browser(name: str | None = None) -> str:
     raise BuildError(f"Printing needs {name or 'Chromium, Chrome or Edge'}; give --browser PATH.")
 
 
-def build_pdf(
-    root: Path, profile: str, report: Report, browser: str | None, *, student: bool
-) -> Path:
+def build_pdf(root: Path, profile: str, report: Report, browser: str, *, student: bool) -> Path:
     """Execute the book at `root`, print it, and return the PDF."""
-    browser = find_browser(browser)  # before the long part
     name = "nuclei-from-data-student" if student else "nuclei-from-data"
     result = root / "_build" / f"{name}.pdf"
     with site.staged(root, report, student=student) as stage:

@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import joblib
 
@@ -73,11 +72,9 @@ def execute_chapters(stage: Path, profile: str, report: Report, *, student: bool
         progress.shares[path] = 1
         return f"{path.parent.name}/{path.stem}: {time.perf_counter() - start:.0f} s"
 
+    # Chapters that fill the cores between them gain nothing by starting workers of their own.
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(math.ceil(cores / lanes))
     with ExitStack() as stack:
-        # Chapters that fill the cores between them gain nothing by starting workers of their own.
-        stack.enter_context(
-            patch.dict(os.environ, LOKY_MAX_CPU_COUNT=str(math.ceil(cores / lanes)))
-        )
         if len(costs) > 1 and sys.platform == "linux":
             options["kernel_manager_class"] = stack.enter_context(forking_manager())
         pool = stack.enter_context(ThreadPool(lanes))

@@ -13,32 +13,24 @@ from nucbook.publishing.schedule import Report, execute_chapters
 from nucbook.publishing.workspace import chapters, copy_book, read_notebook, read_settings
 
 
-def build(root: Path, profile: str, report: Report) -> Path:
-    """Execute every chapter of the book at `root`, render it, and return its front page."""
-    with staged(root, report, student=False) as stage:
-        edition = _edition(stage, profile, report, student=False)
+def build(root: Path, profile: str, report: Report, *, student: bool) -> Path:
+    """Execute every chapter of the book at `root`, render it, and return its front page.
+
+    The `student` edition has no solutions, and holds its ``notebooks`` beside its ``html``.
+    """
+    with staged(root, report, student=student) as stage:
+        edition = stage / "_build" / "edition"
+        copy_book(stage, edition / "notebooks")
+        execute_chapters(stage, profile, report, student=student)
+        report("Rendering the pages ...")
+        render(stage, profile, student=student).rename(edition / "html")
+        # A page's download button must not hand out the outputs of the solutions.
+        for path in chapters(stage):
+            name = path.relative_to(stage)
+            shutil.copyfile(edition / "notebooks" / name, edition / "html" / "_sources" / name)
+        if student:
+            return _replace(root / "_build" / "student", edition) / "html" / "index.html"
         return _replace(root / "_build" / "html", edition / "html") / "index.html"
-
-
-def build_student_edition(root: Path, profile: str, report: Report) -> Path:
-    """Make HTML and notebooks without solutions, and return the front page."""
-    with staged(root, report, student=True) as stage:
-        edition = _edition(stage, profile, report, student=True)
-        return _replace(root / "_build" / "student", edition) / "html" / "index.html"
-
-
-def _edition(stage: Path, profile: str, report: Report, *, student: bool) -> Path:
-    """A folder with the book's ``notebooks``, not yet run, and its pages in ``html``."""
-    edition = stage / "_build" / "edition"
-    copy_book(stage, edition / "notebooks")
-    execute_chapters(stage, profile, report, student=student)
-    report("Rendering the pages ...")
-    render(stage, profile, student=student).rename(edition / "html")
-    # A page's download button must not hand out the outputs of the solutions.
-    for path in chapters(stage):
-        name = path.relative_to(stage)
-        shutil.copyfile(edition / "notebooks" / name, edition / "html" / "_sources" / name)
-    return edition
 
 
 @contextmanager
