@@ -2,6 +2,8 @@ import pytest
 
 from nucbook.paths import cache_dir
 from nucbook.publishing import site
+from nucbook.publishing.reuse import ExecutedChapters
+from nucbook.publishing.schedule import execute_chapters
 
 IMPORT = "from nucbook.page import self_check\n"
 
@@ -13,7 +15,7 @@ def execute(small_book):
     def run(profile="quick"):
         lines = []
         with site.staged(small_book, lines.append, student=False) as stage:
-            site.execute_chapters(stage, profile, lines.append, student=False)
+            execute_chapters(stage, profile, lines.append, student=False)
             return "to run: 1" in lines[0], (stage / "book" / "one.ipynb").read_text()
 
     return run
@@ -51,3 +53,17 @@ def test_a_change_to_what_a_chapter_reads_reaches_the_page(
 def test_a_chapter_that_writes_a_file_always_runs(edit_cell, execute):
     edit_cell(2, IMPORT + "open('figure.svg', 'w').close()")
     assert [execute()[0], execute()[0]] == [True, True]
+
+
+@pytest.mark.parametrize(("code", "is_kept"), [("pass", True), ("open('made.csv')", False)])
+def test_a_file_that_another_chapter_wrote_counts_only_if_named(
+    small_book, edit_cell, code, is_kept
+):
+    edit_cell(2, code)
+    chapter, made = small_book / "book" / "one.ipynb", small_book / "book" / "made.csv"
+    executed = ExecutedChapters(small_book, "quick", student=False)
+    made.write_text("1")
+    with executed.keeping(chapter):
+        pass
+    made.unlink()
+    assert ExecutedChapters(small_book, "quick", student=False).restore(chapter) == is_kept

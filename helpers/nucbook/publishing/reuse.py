@@ -29,11 +29,15 @@ class ExecutedChapters:
 
     def __init__(self, stage: Path, profile: str, *, student: bool) -> None:
         self._stage, self._pages = stage, set(pages(stage))
-        self._setting = profile, student, installation(), file_digest([granada_path()])
+        self._at_start = self._other_files()
+        files = [(file.relative_to(stage).parts, digest) for file, digest in self._at_start.items()]
+        self._setting = fingerprint(
+            (profile, student, installation(), file_digest([granada_path()]), files)
+        )
 
     def restore(self, path: Path) -> bool:
         """Give the chapter at `path` the outputs of an earlier run. Return whether there is one."""
-        entry = self._entry(path, self._other_files())
+        entry = self._entry(path)
         try:
             read_notebook(entry)
         except BuildError:  # Absent or damaged.
@@ -44,27 +48,27 @@ class ExecutedChapters:
     @contextmanager
     def keeping(self, path: Path) -> Iterator[None]:
         """Keep the outputs that the block gives to the chapter at `path`."""
-        beside = self._other_files()
-        entry = self._entry(path, beside)
+        entry, before = self._entry(path), self._other_files()
+        made_by_others = {file for file, _ in before.items() - self._at_start.items()}
+        may_read_one = made_by_others & named_in_code(read_notebook(path), path.parent)
         yield
-        if self._other_files() == beside:
+        if self._other_files() == before and not may_read_one:
             with suppress(OSError), atomic_path(entry) as scratch:
                 scratch.write_bytes(path.read_bytes())
 
-    def _entry(self, path: Path, beside: object) -> Path:
-        key = fingerprint((self._setting, file_digest([path]), beside, self._named_files(path)))
+    def _entry(self, path: Path) -> Path:
+        key = fingerprint((self._setting, file_digest([path]), self._named_files(path)))
         return cache_dir() / "chapters" / f"{key}.ipynb"
 
-    def _other_files(self) -> list[tuple[tuple[str, ...], str]]:
-        """The names and hashes of the book's files that a chapter might read or import."""
-        book = self._stage / "book"
-        files = (file for file in sorted(book.rglob("*")) if file.is_file())
-        names = (file.relative_to(book) for file in files if file not in self._pages)
-        return [
-            (name.parts, file_digest([book / name]))
-            for name in names
-            if not {"_static", "__pycache__"} & set(name.parts)
-        ]
+    def _other_files(self) -> dict[Path, str]:
+        """The hashes of the book's files that a chapter might read or import."""
+        files = (file for file in sorted((self._stage / "book").rglob("*")) if file.is_file())
+        return {
+            file: file_digest([file])
+            for file in files
+            if file not in self._pages
+            and not {"_static", "__pycache__"} & set(file.relative_to(self._stage).parts)
+        }
 
     def _named_files(self, path: Path) -> list[object]:
         """The state of what a chapter names outside the book. A folder counts one level deep."""
