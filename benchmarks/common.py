@@ -6,6 +6,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
+#: The environment that keeps a process, with its libraries, to one core.
+ONE_CORE = dict.fromkeys(
+    ["LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"], "1"
+)
+
 
 def best_time(job: Callable[[], object], repeats: int = 3) -> float:
     """The shortest of several runs, in seconds."""
