@@ -38,7 +38,10 @@ def recorded(number):
 
 
 def list_pages(root, *names):
-    listed = "".join(f"  - file: book/{name}\n" for name in names)
+    fillers = ("a", "b", "c")  # Sphinx shares out its reading only from six pages on.
+    for name in fillers:
+        (root / "book" / f"{name}.md").write_text(f"# Page {name}\n")
+    listed = "".join(f"  - file: book/{name}\n" for name in (*names, *fillers))
     (root / "_toc.yml").write_text(f"format: jb-book\nroot: book/index\nchapters:\n{listed}")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,6 +16,17 @@ from nucbook.publishing.wheel import WHEEL, write_wheel
 
 # A number that a chapter recorded, in plain Markdown: [see there](chapter.ipynb "key:.1f").
 _RECORDED = re.compile(r'\[[^\]]*\]\(([^\s()]+\.ipynb) "(\w+:[^"\s]+)"\)')
+# These keep nothing of the pages that are read, but do not tell Sphinx so.
+_STATELESS = {"sphinx-mathjax-offline", "sphinx_jupyterbook_latex", "sphinx_multitoc_numbering"}
+
+
+def _use_two_cores(app: Sphinx, *_: object) -> None:
+    """Let Sphinx fork, unless it runs the notebooks too, or a reader's extension forbids it."""
+    for name in _STATELESS & app.extensions.keys():
+        app.extensions[name].parallel_read_safe = True
+    is_safe = all(e.parallel_read_safe and e.parallel_write_safe for e in app.extensions.values())
+    if is_safe and app.config.nb_execution_mode == "off" and sys.platform == "linux":
+        app.parallel = 2
 
 
 def _prepare_notebook(app: Sphinx, page: str, source: list[str]) -> None:
@@ -71,6 +83,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     os.environ.update(UNWATCHED)  # for the kernels that a plain `jupyter-book build .` starts
     app.connect("builder-inited", _print_like_html)
+    app.connect("env-before-read-docs", _use_two_cores)
     app.connect("source-read", _prepare_notebook, priority=100)
     app.add_transform(Numbering)
     app.connect("doctree-read", _keep_equations_whole)
