@@ -169,7 +169,8 @@ def phase_shifts(
     """The phase shifts of a potential, to about 1e-7 rad.
 
     The solver chooses its own range and mesh. It copes with sharp edges, hard cores (``np.inf``),
-    long tails, and shells as thin as 0.01 fm (0.1% of their radius from 10 to 20 fm, 1% beyond).
+    long tails, and shells as thin as 0.01 fm (0.1% of their radius from 10 to 20 fm, and 1% from
+    there to 100 fm).
 
     Parameters
     ----------
