@@ -29,7 +29,7 @@ _PRIOR_WIDTHS = np.array([2.0, 1.0, 1.0, 0.7])  # Of the four hyperparameters of
 _REACH = 3  # A fit stays within this many prior widths of its start.
 _STEP = 0.1  # In prior widths. The optimiser counts in this unit, which sets its first step.
 _FACTOR_STEP = 0.3  # The prior width of the log ratio of two neighbouring factors in `calibrate`.
-_AT_ONCE = 32_000  # Elements of a covariance matrix that are built together, in the CPU's cache.
+_AT_ONCE = 50_000  # Elements of a covariance matrix that are built together, in the CPU's cache.
 _RUN = 32  # Nuclei that are judged together as near to some others, or too far to matter.
 _ROUNDING = np.finfo(float).eps
 
@@ -182,19 +182,21 @@ class Likelihood:
         from scipy.linalg import cho_solve, cholesky, lapack
 
         scales = 2 * self._smoothness * np.exp(-2 * hyperparameters[:, 1:3])
-        covariances, kept = np.zeros(self._i.size), []
-        for scale, size, steps, weights in zip(
-            scales, hyperparameters[:, [0, 3]], self._steps, self._weights, strict=True
+        # Each kernel's part, and minus twice its derivative by the squared distance. One array
+        # for all spares the system a fresh piece of memory for each.
+        kept, covariances = np.empty((len(scales), 2, self._i.size)), np.zeros(self._i.size)
+        for scale, size, steps, weights, (part, slope) in zip(
+            scales, hyperparameters[:, [0, 3]], self._steps, self._weights, kept, strict=True
         ):
             squares = scale @ steps
             distance = np.sqrt(squares)
-            decay = np.exp(size @ self._sizes - distance) * weights
-            # The slope is minus twice the derivative of the part by the squared distance.
-            part, slope = decay * (1 + distance), decay
+            np.multiply(np.exp(size @ self._sizes - distance), weights, out=slope)
+            np.multiply(slope, 1 + distance, out=part)
             if self._smoothness == 2.5:
-                part, slope = part + decay * squares * (1 / 3), part * (1 / 3)
+                squares *= slope
+                np.multiply(part, 1 / 3, out=slope)
+                part += squares * (1 / 3)
             covariances += part
-            kept.append((part, slope))
         total = self._fixed.copy()
         total.ravel()[self._places] += covariances
         lower = cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
