@@ -8,7 +8,14 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.force.model import Force
-from nucbook.force.terms import OPERATOR_WEIGHTS, SCOPES, SHAPES, OperatorTerm, weights
+from nucbook.force.terms import (
+    OPERATOR_WEIGHTS,
+    SCOPES,
+    SHAPES,
+    OperatorTerm,
+    weights,
+    with_strengths,
+)
 from nucbook.force.waves import OPERATORS, SECTORS
 
 
@@ -76,5 +83,4 @@ def unselected_force(force: Force) -> Force:
     basis, mixtures = sector_basis()
     held = candidate_indices(force)
     strengths = mixtures[:, held] @ force.parameters[: len(held)]
-    terms = tuple(t._replace(strength=float(x)) for t, x in zip(basis, strengths, strict=True))
-    return replace(force, terms=terms, covariance=None)
+    return replace(force, terms=with_strengths(basis, strengths), covariance=None)

@@ -8,6 +8,7 @@ V. G. J. Stoks and J. J. de Swart, Phys. Rev. C 42, 1235 (1990).
 
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,8 +41,7 @@ _RHO = np.concatenate([_NEAR, np.geomspace(60.001, 1e4, 100)])
 
 def wave_number(system: str, e_lab: ArrayLike) -> FloatArray:
     """k in fm⁻¹, by relativity. For np the neutron is the beam."""
-    beam, target, e = pair(system).projectile_mass, pair(system).target_mass, np.asarray(e_lab)
-    return target * np.sqrt(e * (e + 2 * beam) / ((beam + target) ** 2 + 2 * target * e)) / HBAR_C
+    return replace(pair(system), relativistic=True).wave_number(e_lab)
 
 
 def _effective_alpha(k: FloatArray) -> FloatArray:

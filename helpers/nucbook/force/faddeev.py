@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +90,11 @@ class _Arnoldi:
             small[:, -1] = self._basis[: self._size] @ (diagonal * self._images[len(basis)])
 
 
+def _mismatch(depth: float, kernel: _Arnoldi, gaps: FloatArray) -> float:
+    """The largest eigenvalue less 1, at `depth` below an energy with these `gaps` to the levels."""
+    return kernel.largest(1 / (gaps - depth)) - 1
+
+
 class Faddeev:
     """The equation ψ = (E − H₀ − V)⁻¹ (V P − w |g⟩⟨g|) ψ, for the state Ψ = (1 + P) ψ.
 
@@ -162,17 +168,11 @@ class Faddeev:
             parts = [b.potential @ permuted[b.rows].reshape(-1, n_q) for b in self._blocks]
             return np.concatenate(parts, axis=None) - three_body * (g @ vector) * g
 
-        kernel = _Arnoldi(source, g)
-
-        @cache
-        def mismatch(depth: float) -> float:
-            return kernel.largest(1 / (self._threshold - depth - self._levels.ravel())) - 1
-
-        step = 1 if mismatch(_DEPTHS[_FIRST_TRY]) > 0 else -1
-        depths = _DEPTHS[_FIRST_TRY::step]
-        for near, far in zip(depths, depths[1:], strict=False):
-            if mismatch(near) * mismatch(far) <= 0:
-                depth = brentq(mismatch, near, far, xtol=1e-5)
+        kernel, gaps = _Arnoldi(source, g), self._threshold - self._levels.ravel()
+        start = np.sign(_mismatch(_DEPTHS[_FIRST_TRY], kernel, gaps))
+        for near, far in pairwise(_DEPTHS[_FIRST_TRY :: 1 if start > 0 else -1]):
+            if start * _mismatch(far, kernel, gaps) <= 0:
+                depth = brentq(_mismatch, near, far, (kernel, gaps), xtol=1e-5)
                 return self._threshold - depth, self._on_mesh(kernel.vector)
         raise ValueError(
             f"Three nucleons are not bound by between {_DEPTHS[0]:g} and {_DEPTHS[-1]:g} MeV more "

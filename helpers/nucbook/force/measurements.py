@@ -32,12 +32,8 @@ def _rows(lines: list[str]) -> Iterator[tuple]:
     for index, (number, words) in enumerate(numbered):
         try:
             count, norm_error, rejected, system, observable, year, *reference = words
-            heading = (
-                float(norm_error),
-                int(year),
-                " ".join(reference),
-                ("F", "T").index(rejected) > 0,
-            )
+            is_rejected = bool(("F", "T").index(rejected))
+            heading = float(norm_error), int(year), " ".join(reference), is_rejected
             points = range(int(count))
         except ValueError:
             raise ValueError(
@@ -102,9 +98,8 @@ def checked(data: pd.DataFrame) -> pd.DataFrame:
     """Measurements or a table of phases as `COLUMNS`, with a wave's name for its observable."""
     columns = getattr(data, "columns", [])
     are_phases = "wave" in columns
-    if missing := [
-        name for name in (PHASE_COLUMNS if are_phases else COLUMNS) if name not in columns
-    ]:
+    needed = PHASE_COLUMNS if are_phases else COLUMNS
+    if missing := [name for name in needed if name not in columns]:
         raise ValueError(
             f"The data lack the columns {missing}. Give a data frame of measurements, with "
             f"{COLUMNS}, or of phases, with {PHASE_COLUMNS}."

@@ -154,16 +154,12 @@ class Force(Interaction):
         components = self.components(system, r)
         components[:, 1] += kinetic / r**2  # The barrier is one more term in L².
         for channel in channels(system, j_max):
-            n, v = (
-                len(channel.ells),
-                np.tensordot(components[channel.sector], channel.operators, (0, 0)),
-            )
+            n = len(channel.ells)
+            v = np.tensordot(components[channel.sector], channel.operators, (0, 0))
             bands = np.zeros((n + 1, r.size, n))
             bands[1, :, 0] = v[:, 0, -1]
-            bands[0], bands[n] = (
-                v.diagonal(0, 1, 2) + 2 * kinetic / step**2 - below,
-                -kinetic / step**2,
-            )
+            bands[0] = v.diagonal(0, 1, 2) + 2 * kinetic / step**2 - below
+            bands[n] = -kinetic / step**2
             hamiltonian = bands.reshape(n + 1, -1)
             # Cholesky's factorisation is quick, and fails only if there is a negative eigenvalue.
             if dpbtrf(hamiltonian, lower=True)[1]:

@@ -192,10 +192,8 @@ class Objective:
         """Each guarded wave's residual, its slope by V at the worst point, and that point."""
         potentials = _GUARDED_OPERATORS @ components.reshape(20, -1)
         shares = (-potentials - _FREE_DEPTH) * self._r**2 / _BARRIERS[:, None]
-        worst, excess = (
-            shares.argmax(axis=1),
-            np.maximum(shares.max(axis=1) - _SHARE, 0) / _SHARE_ERROR,
-        )
+        worst = shares.argmax(axis=1)
+        excess = np.maximum(shares.max(axis=1) - _SHARE, 0) / _SHARE_ERROR
         # A hyperbola sets in smoothly, so that the linear model sees the limit coming.
         root = np.hypot(1, excess)
         return root - 1, -excess / root * self._r[worst] ** 2 / (_BARRIERS * _SHARE_ERROR), worst
@@ -303,10 +301,8 @@ class Objective:
         for _ in range(_STEPS):
             pull = point.residuals @ jacobian
             step = lu_solve(first if point is start else later, pull)
-            values, enough = (
-                point.force.parameters - step,
-                max(tolerance, (start.loss - point.loss) / 20),
-            )
+            values = point.force.parameters - step
+            enough = max(tolerance, (start.loss - point.loss) / 20)
             if point is not start and step @ pull < enough:
                 break
             if (values[len(start.force.terms) :] <= 0).any():  # The constants are all positive.

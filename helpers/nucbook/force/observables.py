@@ -27,12 +27,8 @@ def _formulas(theta: ArrayLike, k: ArrayLike) -> dict[str, dict[str, ArrayLike]]
 
     A factor −i picks Im x* y. All but the cross sections and ``asl`` are then divided by σ.
     """
-    cos, sin, u, v = (
-        np.cos(theta),
-        np.sin(theta),
-        np.cos(np.divide(theta, 2)),
-        np.sin(np.divide(theta, 2)),
-    )
+    cos, sin = np.cos(theta), np.sin(theta)
+    u, v = np.cos(np.divide(theta, 2)), np.sin(np.divide(theta, 2))
     optical = np.divide(-20j * np.pi, k)  # The optical theorem, with 1 fm² = 10 mb.
 
     def squares(*factors: float) -> dict[str, ArrayLike]:
@@ -82,9 +78,8 @@ def _clebsch_gordan(ell: int, s: int, j: int, m: int) -> float:
         return np.sqrt(square / ((2 * ell + 1) * (ell + 1)))
     if j == ell:
         return (-s * np.sqrt(up * (down + 1) / 2) if s else m) / np.sqrt(ell * (ell + 1))
-    return (np.sqrt(down * (down + 1) / 2) if s else -np.sqrt(up * down)) / np.sqrt(
-        ell * (2 * ell + 1)
-    )
+    numerator = np.sqrt(down * (down + 1) / 2) if s else -np.sqrt(up * down)
+    return numerator / np.sqrt(ell * (2 * ell + 1))
 
 
 def _angular_functions(system: str, theta: FloatArray) -> FloatArray:
@@ -164,9 +159,8 @@ def _sum_products(
         if is_ratio[point]:
             values[point] /= sigma
             for i in range(5):
-                slopes[point, i] = (slopes[point, i] - values[point] * x[i].conjugate()) * (
-                    1 / sigma
-                )
+                slopes[point, i] -= values[point] * x[i].conjugate()
+                slopes[point, i] *= 1 / sigma
     return values, slopes
 
 
@@ -247,9 +241,8 @@ class Observables:
         for name in np.unique(names).tolist():
             check_observable(system, name)
         forward = np.isin(names, FORWARD)
-        if not np.all(
-            forward | ((degrees > 0) & (degrees <= 180) & ((degrees < 180) | (system != "pp")))
-        ):
+        inside = (degrees > 0) & (degrees < 180 if system == "pp" else degrees <= 180)
+        if not np.all(forward | inside):
             raise ValueError(
                 "Each angle theta must lie between 0° and 180°. At 0°, and for pp at 180°, the "
                 "electromagnetic amplitude is infinite."
@@ -263,10 +256,8 @@ class Observables:
         full = electromagnetic == "full"
         self._angular = _angular_functions(system, angle)
         # Like nucleons reach the detector in two ways, which doubles each allowed wave.
-        self._scale = (
-            np.full((k.size, self._angular.shape[1]), 1 + bool(pair(system).identical), complex)
-            / k[:, None]
-        )
+        ways = 2 if pair(system).identical else 1
+        self._scale = np.full((k.size, len(self._places)), ways, complex) / k[:, None]
         if system == "pp":
             self._scale *= phase_factors(k, full)
         self._known = np.zeros((names.size, 5), dtype=complex)
@@ -285,9 +276,8 @@ class Observables:
                 self._factors[rows, n] = factor
 
     def _amplitudes(self, t: ComplexArray) -> ComplexArray:
-        return self._known + _sum_waves(
-            self._angular, t * self._scale[:, : t.shape[1]], self.energy
-        )
+        scaled = t * self._scale[:, : t.shape[1]]
+        return self._known + _sum_waves(self._angular, scaled, self.energy)
 
     def _t(self, phases: Mapping[str, ArrayLike]) -> ComplexArray:
         table = np.zeros((len(self._places), self.energies.size))

@@ -175,11 +175,10 @@ def fit_force(
     PoorFitWarning
         If χ² per datum is above 2, or the force binds anything but one deuteron.
     """
-    force = search_forces(data, n_parameters, max(largest, n_parameters), random_state)[
-        n_parameters
-    ]
+    forces = search_forces(data, n_parameters, max(largest, n_parameters), random_state)
+    force = forces[n_parameters]
     faults = []
-    if (chi2 := force.chi2(data) / force.n_data(data)) > _POOR:
+    if (chi2 := np.divide(*Objective(data, force).report(force))) > _POOR:
         faults.append(f"χ² per datum is {chi2:.3g}: check the errors, or allow more parameters.")
     bound = [wave for system in ("np", "nn") for wave, _ in force.bound_states(system)]
     if bound != ["3S1"]:

@@ -1,7 +1,7 @@
 """What a force is made of: the pion's tail, and terms of an operator times a radial shape."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -69,6 +69,13 @@ class OperatorTerm(NamedTuple):
     strength: float = 0.0
 
 
+def with_strengths(
+    terms: Sequence[OperatorTerm], values: Iterable[float]
+) -> tuple[OperatorTerm, ...]:
+    """The same terms with other strengths."""
+    return tuple(OperatorTerm(*term[:3], float(x)) for term, x in zip(terms, values, strict=True))
+
+
 @functools.cache
 def weights(system: str, operator: str, scope: str) -> FloatArray:
     """The factor of a term in each sector and operator, of shape (4, 5)."""
@@ -105,7 +112,7 @@ class Interaction:
         numbers, n = np.asarray(values, dtype=float).tolist(), len(self.terms)
         if np.shape(values) != (self.n_parameters,):
             raise ValueError(f"This force takes a row of {self.n_parameters} parameters.")
-        terms = tuple(OperatorTerm(*t[:3], x) for t, x in zip(self.terms, numbers[:n], strict=True))
+        terms = with_strengths(self.terms, numbers[:n])
         return replace(self, terms=terms, **dict(zip(self.free, numbers[n:], strict=True)))
 
     def _cut(self, r: FloatArray) -> FloatArray:

@@ -40,8 +40,6 @@ def _harmonics(cosine: FloatArray) -> Harmonics:
     def harmonic(ell: int, m: int) -> FloatArray:
         if abs(m) > ell:
             return np.zeros_like(cosine)
-        if m < 0:
-            return (-1) ** m * harmonic(ell, -m)
         square = (2 * ell + 1) / (4 * np.pi) * math.factorial(ell - m) / math.factorial(ell + m)
         return np.sqrt(square) * lpmv(m, ell, cosine)
 
@@ -132,10 +130,8 @@ class Permutation:
         ours, theirs, x = np.meshgrid(q.points, q.points, cosines, indexing="ij")  # q is along z.
         our_pair = np.sqrt(theirs**2 + ours**2 / 4 + ours * theirs * x)
         their_pair = our_pair.swapaxes(0, 1)
-        our_cos, their_cos = (
-            (theirs * x + ours / 2) / our_pair,
-            (ours + theirs * x / 2) / their_pair,
-        )
+        our_cos = (theirs * x + ours / 2) / our_pair
+        their_cos = (ours + theirs * x / 2) / their_pair
         self._interpolation = p.interpolation(our_pair).reshape(len(q.points), -1, len(p.points))
 
         # Turning the plane of q and q′ gives 8π², and the two permutations contribute equally.

@@ -10,6 +10,7 @@ from nucbook.arrays import FloatArray
 from nucbook.force.candidates import candidate_indices, candidate_terms, sector_basis
 from nucbook.force.model import Force
 from nucbook.force.objective import Objective
+from nucbook.force.terms import with_strengths
 from nucbook.symbolic.expression.trees import feature
 from nucbook.symbolic.search.problem import Problem
 from nucbook.symbolic.search.task import Task, ranking
@@ -105,10 +106,8 @@ class _Linearised:
             # To force a parameter to zero costs its square over its variance, and moves the rest.
             i = kept.pop(np.argmin(values[kept] ** 2 / covariance.diagonal()[kept]))
             loss, shift = loss + values[i] ** 2 / covariance[i, i], covariance[i] / covariance[i, i]
-            values, covariance = (
-                values - values[i] * shift,
-                covariance - np.outer(covariance[i], shift),
-            )
+            values = values - values[i] * shift
+            covariance = covariance - np.outer(covariance[i], shift)
         return loss, [chosen[i] for i in kept] + new
 
     def guess(self, chosen: list[int]) -> Force:
@@ -117,17 +116,11 @@ class _Linearised:
         if chosen[:-1] == self.held:
             strengths = np.append(now, 0)
         else:  # Imitate the present force. Its constants, on which V depends steeply, stay.
-            scaled = columns[chosen].T / (lengths := np.linalg.norm(columns[chosen], axis=1))
-            strengths = (
-                np.linalg.lstsq(scaled, now @ columns[self.held] - self._residuals)[0] / lengths
-            )
-        terms = (candidate_terms()[i] for i in chosen)
-        return replace(
-            self._force,
-            terms=tuple(
-                t._replace(strength=float(x)) for t, x in zip(terms, strengths, strict=True)
-            ),
-        )
+            lengths = np.linalg.norm(columns[chosen], axis=1)
+            target = now @ columns[self.held] - self._residuals
+            strengths = np.linalg.lstsq(columns[chosen].T / lengths, target)[0] / lengths
+        terms = with_strengths([candidate_terms()[i] for i in chosen], strengths)
+        return replace(self._force, terms=terms)
 
 
 class Walk:

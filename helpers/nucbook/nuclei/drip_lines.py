@@ -25,8 +25,7 @@ _DECISIVE = 2  # A measured energy settles the question if it is this many error
 def mass_model(model: NuclearModel | str | Path) -> NuclearModel:
     """A model of masses, loaded if need be."""
     model = model if isinstance(model, NuclearModel) else load_model(model)
-    if model.kind == "radius":
-        raise ValueError("A radius model has no separation energies; give a model of masses.")
+    model._check_masses("separation energies")
     return model
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2 as chi2_distribution
+from scipy.special import chdtrc
 
 from nucbook.force.one_wave.fitness import Fitness
 from nucbook.force.one_wave.formula import ForceFormula, Term
@@ -149,7 +149,7 @@ def discover(
 
     def is_poor(candidate: Candidate) -> bool:
         freedom = points - candidate.formula.n_constants
-        return chi2_distribution.sf(candidate.chi2, freedom) < POOR_CHANCE
+        return chdtrc(freedom, candidate.chi2) < POOR_CHANCE  # The chance of so large a χ².
 
     as_written = Fitness(waves, system)
     best = search(as_written)
