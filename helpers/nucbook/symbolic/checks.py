@@ -84,7 +84,8 @@ def check_size(X: FloatArray, what: str = "X") -> FloatArray:
     return X
 
 
-def _one_a_row(name: str, given: Any, n: int) -> FloatArray:
+def one_a_row(name: str, given: Any, n: int) -> FloatArray:
+    """A number that is not negative for each of n rows, from one or from n."""
     values = np.asarray(given, float)
     if values.shape not in ((), (n,)):
         raise ValueError(f"{name} has shape {values.shape}; give one number, or {n}, one a row.")
@@ -96,14 +97,9 @@ def _one_a_row(name: str, given: Any, n: int) -> FloatArray:
     return values
 
 
-def check_errors(errors: Any, n: int) -> FloatArray:
-    """One standard deviation for each row; zeros if none are given."""
-    return _one_a_row("errors", 0.0 if errors is None else errors, n)
-
-
 def check_weights(weights: Any, n: int) -> FloatArray:
     """One weight for each row; ones if none are given."""
-    values = _one_a_row("sample_weight", 1.0 if weights is None else weights, n)
+    values = one_a_row("sample_weight", 1.0 if weights is None else weights, n)
     if not values.any():
         raise ValueError("Every sample_weight is zero; at least one row must have some weight.")
     return values

@@ -75,17 +75,17 @@ class Discovery:
 
 
 def term_by_term(
-    sample: Sample, problem: Problem, settings: Settings, tether: float, rng: np.random.Generator
+    sample: Sample, problem: Problem, settings: Settings, rng: np.random.Generator
 ) -> Discovery:
     """The search of Munoz et al., which ends by its own stopping rule; or the linear one."""
     if settings.linear:
-        stages, longer, stop_reason = select(problem, settings.linear, settings, tether, rng)
+        stages, longer, stop_reason = select(problem, settings.linear, settings, rng)
         found = [Candidate.of(*settle(problem, s.terms, sample.names), sample.unit) for s in stages]
         beyond = settle(problem, longer, sample.names)[0]
         return Discovery(sample, found, found[-1], stop_reason, stages, beyond)
     for_guard, for_search = rng.spawn(2)
-    if tether and len(sample.domain):
-        problem = regularised(problem, settings, tether, for_guard)
+    if settings.tether and len(sample.domain):
+        problem = regularised(problem, settings, for_guard)
     names, source = sample.names, TermSource(problem, settings, for_search)
     stages, last, stop_reason = boost(problem, source)
     if settings.early_stopping and (kept := significant(last, names)) is not last:
@@ -174,7 +174,6 @@ def _second_search(law: Candidate, settings: Settings) -> Settings | None:
 def discover(
     sample: Sample,
     settings: Settings,
-    tether: float,
     operators: Sequence[str],
     dimensions: FloatArray | None,
     rng: np.random.Generator,
@@ -207,13 +206,13 @@ def discover(
     forms.append((ONE,))
     candidates, by_terms = _cleaned([*map(noise.witness.refitted, forms)], settings), None
     if second := _second_search(candidates[0], settings):
-        by_terms = term_by_term(noise.sample, noise.problem, second, tether, for_terms)
+        by_terms = term_by_term(noise.sample, noise.problem, second, for_terms)
         # A better formula may show the noise in another light; then the search is run once more.
         better = likeliest_noise(sample, [form_of(by_terms.answer.formula)])
         if better.length < noise.length and not better.is_like(noise):
             forms.append(form_of(better.witness.formula))
             noise, candidates = better, [*map(better.witness.refitted, forms)]
-            by_terms = term_by_term(noise.sample, noise.problem, second, tether, for_terms)
+            by_terms = term_by_term(noise.sample, noise.problem, second, for_terms)
         candidates = _cleaned(candidates + by_terms.candidates, settings)
 
     candidates = [snapped(one) for one in candidates]

@@ -266,13 +266,9 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
             seed = seed.randint(2**31)
         rng = np.random.default_rng(seed)
         if laws:
-            found = on_one_thread(
-                discover, sample, settings, self.tether, operators, dimensions, rng
-            )
+            found = on_one_thread(discover, sample, settings, operators, dimensions, rng)
         else:
-            found = on_one_thread(
-                term_by_term, sample, sample.problem(), settings, self.tether, rng
-            )
+            found = on_one_thread(term_by_term, sample, sample.problem(), settings, rng)
         self._conclude(Conclusion(found, table, found.answer, rng.spawn(1)[0], laws))
         if self.verdict_ and self.verdict_.poor_fit:
             warnings.warn(str(self.verdict_), PoorFormulaWarning, stacklevel=2)
@@ -297,7 +293,8 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
             self, frame, y, dtype=np.float64, y_numeric=True, ensure_min_samples=3
         )
         n = len(checks.check_size(rows))
-        errors, weights = checks.check_errors(errors, n), checks.check_weights(weights, n)
+        errors = checks.one_a_row("errors", 0.0 if errors is None else errors, n)
+        weights = checks.check_weights(weights, n)
         return UserRows(
             rows, np.asarray(values, float), errors, weights, checks.row_labels(X, y, n)
         )

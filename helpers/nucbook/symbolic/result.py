@@ -40,12 +40,10 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         """The same in another unit. Constants inside the terms stay as they are."""
         rows = unit_factors(self.formula, factor)[:, None]
+        jackknife, experimental = rows * self.jackknife, rows * self.experimental
+        scatter = factor ** (1 - self.noise_power) * self.scatter
         return Estimate(
-            self.formula.times(factor),
-            rows * self.jackknife,
-            rows * self.experimental,
-            factor ** (1 - self.noise_power) * self.scatter,
-            self.noise_power,
+            self.formula.times(factor), jackknife, experimental, scatter, self.noise_power
         )
 
 

@@ -26,10 +26,8 @@ def simplest_monomials(sample: Subsample, count: int, dimension: FloatArray) -> 
     theorem. Only the others are enumerated. There may be no such monomial at all.
     """
     bound: list[int] = []
-    for i in np.argsort(~sample.positive, kind="stable").tolist():
-        if sample.has_units and np.linalg.matrix_rank(sample.dimensions[:, [*bound, i]]) > len(
-            bound
-        ):
+    for i in np.argsort(~sample.positive, kind="stable").tolist() if sample.has_units else ():
+        if np.linalg.matrix_rank(sample.dimensions[:, [*bound, i]]) > len(bound):
             bound.append(i)
     powers, ranks = np.zeros((1, sample.width)), np.zeros(1)
     has_roots = bool({"sqrt", "pow"} & sample.operators)

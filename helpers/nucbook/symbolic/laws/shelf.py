@@ -1,6 +1,7 @@
 """Many pieces of formulas, evaluated once, so that matrix products can score them all."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ _ROUNDING = 3e-6  # The share of a vector's squared length that single precision
 _NEGLIGIBLE = 1e-9  # Smaller entries are made zero: subnormal numbers slow the products down.
 _NEAR_ZERO = 1e-4  # Added inside a logarithm, so that a piece may cross zero.
 _ANCHORS = 16  # A pair holds one of this many cheapest, or best, pieces of some group.
+_BLOCK = 64  # Those are matched with all other pieces so many at a time, to save memory.
 
 
 class Match(NamedTuple):
@@ -151,8 +153,9 @@ class Shelf:
                 for i in group[np.argsort(ranks[group], kind="stable")[:_ANCHORS]]
             ]
         )
-        found = {}
-        for i, cosines in zip(anchors, vectors[anchors] @ vectors.T, strict=True):
+        found, blocks = {}, np.array_split(anchors, 1 + len(anchors) // _BLOCK)
+        overlaps = chain.from_iterable(vectors[block] @ vectors.T for block in blocks)
+        for i, cosines in zip(anchors, overlaps, strict=True):
             added = (alone - cosines * alone[i]) ** 2 / (1 + _ROUNDING - cosines**2)
             gains = gain_of(alone[i] ** 2 + added, len(slope) - len(basis)) - costs - costs[i]
             gains[gains < -np.minimum(singly, singly[i])] = -np.inf  # One of the two is enough.

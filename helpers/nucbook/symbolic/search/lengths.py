@@ -26,11 +26,11 @@ def _criterion(trial: Trial, n_candidates: int) -> float:
 
 
 def select(
-    problem: Problem, engine: Linear, settings: Settings, tether: float, rng: np.random.Generator
+    problem: Problem, engine: Linear, settings: Settings, rng: np.random.Generator
 ) -> tuple[list[Stage], Terms, str]:
     """Return the stage of each order from 0, the terms of the next, and why it stops there."""
     most = min(settings.n_terms, max(problem.n // 2, 1))
-    formulas, n_candidates = engine.formulas(problem, most, settings.effort, tether, rng)
+    formulas, n_candidates = engine.formulas(problem, most, settings.effort, settings.tether, rng)
     order = min(len(formulas) - 1, most)
     reason = "The formula has the number of terms asked for."
     if order < settings.n_terms:
@@ -44,10 +44,8 @@ def select(
         fewest = 0 if problem.knowledge.intercept else min(order, 1)  # Something must be left.
         best = min(range(fewest, order + 1), key=lambda i: _criterion(trials[i], n_candidates))
         if best < order:
-            order, reason = (
-                best,
-                "No further term fits more than the best of so many would by chance.",
-            )
+            order = best
+            reason = "No further term fits more than the best of so many would by chance."
     if trials[order].loss <= problem.exact_loss:
         reason = "The formula is exact, up to rounding."
 

@@ -72,10 +72,8 @@ def _short_law(problem: Problem, settings: Settings, rng: np.random.Generator) -
     return _prediction(law.problem, law.terms) if len(law.terms) < short.n_terms else None
 
 
-def regularised(
-    problem: Problem, settings: Settings, weight: float, rng: np.random.Generator
-) -> Problem:
-    """The problem with the committee's pseudo-data on the domain, each row of this `weight`."""
+def regularised(problem: Problem, settings: Settings, rng: np.random.Generator) -> Problem:
+    """The problem with the committee's pseudo-data on the domain."""
     n = problem.n
     known, domain = problem.checked[:, :n], problem.checked[:, n:]
     units = np.where(np.ptp(known, axis=1) > 0, known.std(axis=1), np.inf)
@@ -92,6 +90,5 @@ def regularised(
     # Monomials cannot follow an exponential law far, so a short law overrules them.
     if (law := _short_law(problem, settings, rng)) is not None:
         centre, slack = law, np.hypot(slack, np.abs(votes - law).max(axis=0))
-    return problem.with_pseudo_data(
-        domain[:, picked], centre[n + picked], slack[n + picked], weight
-    )
+    values, slack = centre[n + picked], slack[n + picked]
+    return problem.with_pseudo_data(domain[:, picked], values, slack, settings.tether)

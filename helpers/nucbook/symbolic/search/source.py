@@ -33,6 +33,7 @@ class Settings:
     pareto: bool
     revisit: bool
     early_stopping: bool
+    tether: float
     n_jobs: int | None
 
     @property
