@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.expression.trees import remembered
 from nucbook.symbolic.laws.forms import Factor, Product
 
 COLUMN = 3.5  # A column and the operator that joins it to the rest.
@@ -56,7 +55,6 @@ def power_price(exponent: float) -> float:
     return COLUMN + EXPONENTS.get(exponent, OTHER_EXPONENT) if exponent else 0.0
 
 
-@remembered
 def price(node: Product | Factor, inside_function: bool = False) -> float:
     """The price of a product or a factor, with everything inside it."""
     if isinstance(node, Product):

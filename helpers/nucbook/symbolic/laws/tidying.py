@@ -13,7 +13,6 @@ _Terms = tuple[Product, ...]
 _Exponents = tuple[float, ...]
 
 
-@remembered
 def signature(node: Product | Factor) -> tuple:
     """A key that is equal for nodes whose numbers agree to about five digits.
 
