@@ -63,7 +63,7 @@ def test_splits_fitted_in_other_processes_are_found_in_the_cache(tmp_path):
 
     for_each(fit, (0, 1))
     fit(1)
-    assert len(list((tmp_path / "cache" / "fit_formula").iterdir())) == 2
+    assert len(list((tmp_path / "cache" / "fit_formula").glob("*.pkl.gz"))) == 2
 
 
 def test_held_out_errors_count_a_separation_energy_with_one_unseen_nucleus(model):
