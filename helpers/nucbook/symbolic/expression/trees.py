@@ -4,7 +4,6 @@ Every operator is the ordinary one. Nothing is "protected", so a tree means what
 Data are passed as ``columns``, of shape (features, points).
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
@@ -25,17 +24,6 @@ class Node(NamedTuple):
     op: str
     args: tuple["Node", ...] = ()
     value: float = 0.0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle a tree as one text. The cache is slow to hash it node by node."""
-        return _from_json, (json.dumps(self),)
-
-
-def _from_json(text: str) -> Node:
-    def tree(op: str, args: list[Any], value: float) -> Node:
-        return Node(op, tuple([tree(*child) for child in args]), value)
-
-    return tree(*json.loads(text))
 
 
 #: The terms of a formula, without their coefficients.
