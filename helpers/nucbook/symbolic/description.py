@@ -14,7 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nucbook.symbolic.expression.complexity import count_constants, count_nodes
+from nucbook.symbolic.expression.complexity import count_form_constants, count_nodes
 from nucbook.symbolic.expression.trees import ONE, Node, walk, without_one
 from nucbook.symbolic.simple_numbers import as_simple
 
@@ -62,6 +62,6 @@ def description_length(terms: Sequence[Node], chi2: float, n: int, effects: Arra
         In nats.
     """
     variance = chi2 / n
-    count = count_constants(without_one(terms)) - (ONE not in terms)
+    count = count_form_constants(terms)
     digits = constant_lengths(np.broadcast_to(effects, count), variance).sum()
     return float(structure_length(terms) + digits + residual_length(chi2, n, variance))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.expression.complexity import count_constants, count_nodes
-from nucbook.symbolic.expression.trees import ONE, Terms, shape, without_one
+from nucbook.symbolic.expression.complexity import count_form_constants, count_nodes
+from nucbook.symbolic.expression.trees import ONE, Terms, form_key, without_one
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.front import Candidate, form_of, shortest
 from nucbook.symbolic.noise import likeliest_noise
@@ -111,9 +111,9 @@ def _usable(forms: Iterable[Terms], problem: Problem, settings: Settings) -> lis
     found: dict[frozenset, Terms] = {}
     for form in forms:
         form = tuple(distinct(map(problem.knowledge.conformed, form)))
-        determined = count_constants(without_one(form)) - (ONE not in form) <= problem.n - 2
+        determined = count_form_constants(form) <= problem.n - 2
         if determined and problem.admits(form) and _is_small(form, settings):
-            found.setdefault(frozenset(map(shape, form)), form)
+            found.setdefault(form_key(form), form)
     return list(found.values())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic.description import constant_lengths, residual_length, structure_length
-from nucbook.symbolic.expression.trees import ONE, Terms, shape, without_one
+from nucbook.symbolic.expression.trees import ONE, Terms, form_key, without_one
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.residuals import EXACT, noise_spread
 from nucbook.symbolic.search.problem import Problem
@@ -100,7 +100,7 @@ class Candidate:
     @property
     def key(self) -> frozenset:
         """What candidates have in common if they differ only in their constants."""
-        return frozenset(map(shape, form_of(self.formula)))
+        return form_key(form_of(self.formula))
 
     @property
     def predicted(self) -> FloatArray:

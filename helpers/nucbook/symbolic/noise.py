@@ -11,7 +11,7 @@ import numpy as np
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.symbolic.expression.trees import Terms, evaluate_all
 from nucbook.symbolic.front import Candidate, form_of
-from nucbook.symbolic.residuals import EXACT, noise_spread
+from nucbook.symbolic.residuals import EXACT, MEDIAN_SIZE, noise_spread
 from nucbook.symbolic.sample import Sample
 from nucbook.symbolic.search.problem import Problem
 
@@ -83,8 +83,7 @@ def _suspects(pulls: FloatArray) -> IntArray:
     most = max(int(_BAD_SHARE * n), 1) if n >= _FEWEST_ROWS else 0
     order = np.argsort(-np.abs(pulls), kind="stable")
     sizes = np.abs(pulls[order])
-    # A normal variable's median size is 0.6745 σ.
-    limits = np.maximum(_GAP * sizes[1 : most + 1], _SUSPECT * np.median(sizes) / 0.6745)
+    limits = np.maximum(_GAP * sizes[1 : most + 1], _SUSPECT * np.median(sizes) / MEDIAN_SIZE)
     return order[: np.flatnonzero(sizes[:most] > limits).max(initial=-1) + 1]
 
 

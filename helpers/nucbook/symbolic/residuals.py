@@ -13,6 +13,8 @@ from nucbook.symbolic.verdict import FALSE_ALARM, Verdict
 
 #: Residuals below this share of the largest value are rounding errors.
 EXACT = 1e-11
+#: The median size of a normal variable, in standard deviations.
+MEDIAN_SIZE = 0.6745
 _FEWEST_ROWS = 20  # With fewer, not even a perfect trend could be told from noise.
 _MOST_ROWS = 2000  # Neighbours in many dimensions are slow to find, so we sample the rows.
 _MAD_EFFICIENCY = 0.37  # A median deviation is as precise as the rms of this share of the rows.
@@ -77,8 +79,7 @@ def _outliers(
     # Without stated errors, the noise may as well be a share of the value as the same everywhere.
     shapes = [sigma] if errors.any() else [sigma, np.abs(predicted) + EXACT * sigma]
     typical = np.max([shape * np.median(distances / shape) for shape in shapes], axis=0)
-    # A normal variable's median size is 0.6745 σ, and fitting has shrunk the residuals.
-    spread = typical / 0.6745 * np.sqrt(len(residuals) / freedom)
+    spread = typical / MEDIAN_SIZE * np.sqrt(len(residuals) / freedom)  # The fit has shrunk them.
     tail = FALSE_ALARM / 2 / len(residuals)
     limits = np.maximum(
         stats.t.isf(tail, _MAD_EFFICIENCY * freedom) * spread, stats.norm.isf(tail) * errors

@@ -11,7 +11,16 @@ import numpy as np
 from nucbook.symbolic.description import description_length
 from nucbook.symbolic.expression.complexity import term_size
 from nucbook.symbolic.expression.simplify import scaled, simplify, summands
-from nucbook.symbolic.expression.trees import ONE, Node, Terms, apply, constant, replace, walk
+from nucbook.symbolic.expression.trees import (
+    ONE,
+    Node,
+    Terms,
+    apply,
+    constant,
+    replace,
+    walk,
+    without_one,
+)
 from nucbook.symbolic.front import Candidate, form_of, shortest
 from nucbook.symbolic.search.edits import distinct, pruned
 from nucbook.symbolic.search.task import Task
@@ -87,7 +96,7 @@ def plainest(candidate: Candidate, settled: Sequence[Candidate] = ()) -> Candida
     effect = np.sqrt(tasks[()].loss)
 
     def quickly(form: Terms) -> tuple[float, Terms]:
-        held, terms = (ONE,) if ONE in form else (), tuple(term for term in form if term != ONE)
+        held, terms = (ONE,) if ONE in form else (), without_one(form)
         terms, loss = tasks[held].polish(terms, _STEPS) if terms else ((), tasks[held].loss)
         return description_length(form, loss, problem.n, effect), (*held, *terms)
 

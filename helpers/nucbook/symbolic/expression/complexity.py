@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nucbook.symbolic.expression.simplify import is_reciprocal
-from nucbook.symbolic.expression.trees import FUNCTIONS, Node, constants, size
+from nucbook.symbolic.expression.trees import FUNCTIONS, ONE, Node, constants, size, without_one
 
 #: The most nodes in one term, with its coefficient and its sign.
 MAX_TERM_NODES = 18
@@ -29,6 +29,11 @@ def count_nodes(terms: Sequence[Node]) -> int:
 def count_constants(terms: Sequence[Node]) -> int:
     """The numbers fitted in a formula: the intercept, the coefficients and those inside."""
     return 1 + sum(1 + len(constants(term)) for term in terms)
+
+
+def count_form_constants(form: Sequence[Node]) -> int:
+    """The same for a form, which has an intercept only if the tree 1 is among its terms."""
+    return count_constants(without_one(form)) - (ONE not in form)
 
 
 def _nesting(node: Node, parent: str = "") -> int:

@@ -119,6 +119,15 @@ def power(base: Node, exponent: float) -> Node:
     return base if exponent == 1 else apply("pow", base, number(exponent))
 
 
+def product_of_powers(
+    factors: Sequence[tuple[Node, float]], raised: Callable[[Node, float], Node] = power
+) -> Node:
+    """Bases to their exponents, with those of a negative one below the stroke."""
+    above = [raised(base, exponent) for base, exponent in factors if exponent > 0]
+    below = [raised(base, -exponent) for base, exponent in factors if exponent < 0]
+    return ratio(product(*above), product(*below))
+
+
 def without_one(form: Iterable[Node]) -> Terms:
     """The terms of a *form*, in which the tree 1 stands for an intercept, without that."""
     return tuple(term for term in form if term != ONE)
@@ -156,6 +165,11 @@ def with_constants(tree: Node, values: Iterable[float]) -> Node:
 def shape(tree: Node) -> tuple[tuple[str, float], ...]:
     """A key that is equal for trees which differ only in their fitted constants."""
     return sum(map(shape, tree.args), ((tree.op, 0 if tree.op == "constant" else tree.value),))
+
+
+def form_key(form: Iterable[Node]) -> frozenset:
+    """The same for whole forms, whatever the order of their terms."""
+    return frozenset(map(shape, form))
 
 
 def replace(tree: Node, position: int, new: Node) -> Node:

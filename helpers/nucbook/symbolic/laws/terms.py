@@ -53,7 +53,7 @@ class Translator:
             else:
                 base = apply(function, self._sum(terms))
             bases.append((base, power))
-        return coefficient, _quotient(bases)
+        return coefficient, trees.product_of_powers(bases, _power)
 
     def _bracket(self, terms: list[_Term], sign: int) -> _Term:
         """A sum, over the first of its coefficients that has this sign, if any has."""
@@ -77,9 +77,3 @@ class Translator:
 def _power(base: Node, exponent: float) -> Node:
     is_free = is_fitted(exponent) and exponent % 1
     return apply("pow", base, constant(exponent)) if is_free else trees.power(base, exponent)
-
-
-def _quotient(bases: list[tuple[Node, float]]) -> Node:
-    above = trees.product(*[_power(base, power) for base, power in bases if power > 0])
-    below = trees.product(*[_power(base, -power) for base, power in bases if power < 0])
-    return trees.ratio(above, below)

@@ -7,9 +7,8 @@ from numbers import Real
 
 import numpy as np
 
-from nucbook.symbolic.expression import trees
 from nucbook.symbolic.expression.simplify import simplify
-from nucbook.symbolic.expression.trees import Node, apply, feature, number
+from nucbook.symbolic.expression.trees import Node, apply, feature, number, product_of_powers
 from nucbook.symbolic.knowledge import Knowledge, Mirror, find_columns
 
 #: A product of powers, such as ``{"A": 2 / 3, "I": 2}``. The empty one is 1.
@@ -115,9 +114,7 @@ def _images(monomial: Monomial, mirrors: Sequence[Mirror]) -> dict[Monomial, int
 
 
 def _product(monomial: Monomial) -> Node:
-    above = [trees.power(feature(column), e) for column, e in monomial if e > 0]
-    below = [trees.power(feature(column), -e) for column, e in monomial if e < 0]
-    return trees.ratio(trees.product(*above), trees.product(*below))
+    return product_of_powers([(feature(column), exponent) for column, exponent in monomial])
 
 
 def _tree(signs: Mapping[Monomial, int]) -> Node:

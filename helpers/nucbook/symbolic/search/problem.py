@@ -208,6 +208,11 @@ class Problem:
         """The loss below which a formula counts as exact: residuals of ten rounding errors."""
         return 100 * self.floor
 
+    @property
+    def varying(self) -> IntArray:
+        """The features that are not the same at every training point."""
+        return np.flatnonzero(np.ptp(self.columns[:, : self.n], axis=1) > 0)
+
     @cached_property
     def scales(self) -> FloatArray:
         """The typical size of each feature, which stands in for its unit."""

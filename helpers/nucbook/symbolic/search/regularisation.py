@@ -47,7 +47,7 @@ def _prediction(problem: Problem, terms: Terms) -> FloatArray:
 
 def _member(problem: Problem, rng: np.random.Generator) -> FloatArray:
     """Add monomials one by one, fitted to three quarters of the rows; then search each again."""
-    usable = np.flatnonzero(np.ptp(problem.columns, axis=1) > 0)
+    usable = problem.varying
     # Members differ in their features too: each sees 85% of them, but from 6 to 20.
     count = min(max(round(0.85 * len(usable)), min(6, len(usable))), 20)
     monomials = Monomials(problem, sorted(rng.choice(usable, count, replace=False)))

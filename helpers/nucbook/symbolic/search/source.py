@@ -55,7 +55,7 @@ class TermSource:
 
     def __init__(self, problem: Problem, settings: Settings, rng: np.random.Generator) -> None:
         self.settings, self.rng, self._columns = settings, rng, problem.columns
-        self.usable = np.flatnonzero(np.ptp(problem.columns[:, : problem.n], axis=1) > 0)
+        self.usable = problem.varying
         self.importance = np.zeros(len(problem.columns))
         self.importance[self.usable] = 1 / max(len(self.usable), 1)
         self._pool: dict[tuple, tuple[Node, FloatArray]] = {}

@@ -66,8 +66,7 @@ class Linear:
         """The terms of the library that are allowed, and have no pole."""
         known = problem.knowledge
         if self.families is None:
-            varying = np.flatnonzero(np.ptp(problem.columns, axis=1) > 0)
-            monomials = library.default_monomials(varying.tolist(), known)
+            monomials = library.default_monomials(problem.varying.tolist(), known)
         else:
             monomials = library.listed_monomials(self.families, known.names)
         terms = library.symmetric_terms(monomials, known)
