@@ -1,6 +1,7 @@
 """Auxiliary targets: further quantities that the same formula must reproduce."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,3 +80,21 @@ class Auxiliary:
         """
         pick = sparse.eye_array(n_rows, format="csr")
         return cls(name, pick[np.asarray(rows, int)] - pick[np.asarray(earlier_rows, int)], weight)
+
+
+def check_auxiliaries(auxiliaries: Any, n: int) -> tuple[Auxiliary, ...]:
+    """The auxiliary targets, each made for this many rows."""
+    found = [auxiliaries] if isinstance(auxiliaries, Auxiliary) else auxiliaries
+    found = [] if found is None else list(found)
+    for one in found:
+        if not isinstance(one, Auxiliary):
+            raise TypeError(
+                f"An auxiliary target is a {type(one).__name__}; "
+                "make each with Auxiliary.scaled or Auxiliary.differences."
+            )
+        if one.matrix.shape[1] != n:
+            raise ValueError(
+                f"The auxiliary target {one.name!r} was made for {one.matrix.shape[1]} rows, "
+                f"but X has {n}. Make it from the training rows."
+            )
+    return tuple(found)

@@ -1,24 +1,15 @@
 """Checks of what a user hands to `MISR`."""
 
-from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.expression.trees import Node, walk
-
-if TYPE_CHECKING:
-    from nucbook.symbolic.auxiliary import Auxiliary
 
 #: The largest table that `MISR` accepts.
 MAX_ROWS, MAX_FEATURES, MAX_CELLS = 200_000, 200, 2_000_000
-
-#: The operators that a user may do without. ``pow`` is a power with any exponent.
-OPTIONAL_OPERATORS = ("sqrt", "exp", "log", "sin", "cos", "tanh", "pow")
-_ARITHMETIC = ("add", "sub", "mul", "div", "square", "+", "-", "*", "/")
 
 
 def check_number(
@@ -103,48 +94,3 @@ def check_weights(weights: Any, n: int) -> FloatArray:
     if not values.any():
         raise ValueError("Every sample_weight is zero; at least one row must have some weight.")
     return values
-
-
-def check_operators(operators: Any) -> tuple[str, ...]:
-    """The operators that formulas may hold besides the four of arithmetic; by default all."""
-    if operators is None:
-        return OPTIONAL_OPERATORS
-    chosen = [operators] if isinstance(operators, str) else list(operators)
-    if unknown := [name for name in chosen if name not in (*OPTIONAL_OPERATORS, *_ARITHMETIC)]:
-        raise ValueError(
-            f"Unknown operator {unknown[0]!r}; choose from {', '.join(OPTIONAL_OPERATORS)}. "
-            "Sums, products, ratios and whole powers are always there."
-        )
-    return tuple(name for name in OPTIONAL_OPERATORS if name in chosen)
-
-
-def uses_only(operators: Sequence[str], term: Node) -> bool:
-    """Whether a term holds no optional operator but these. Halves as exponents count as roots."""
-    for node in walk(term):
-        needed = {node.op} & {*OPTIONAL_OPERATORS}
-        if node.op == "pow" and node.args[1].op == "number":
-            rest = node.args[1].value % 1
-            needed = set() if rest == 0 else {"pow", "sqrt"} if rest == 0.5 else needed
-        if needed and needed.isdisjoint(operators):
-            return False
-    return True
-
-
-def check_auxiliaries(auxiliaries: Any, n: int) -> "tuple[Auxiliary, ...]":
-    """The auxiliary targets, each made for this many rows."""
-    from nucbook.symbolic.auxiliary import Auxiliary  # It loads scipy, which only a fit needs.
-
-    found = [auxiliaries] if isinstance(auxiliaries, Auxiliary) else auxiliaries
-    found = [] if found is None else list(found)
-    for one in found:
-        if not isinstance(one, Auxiliary):
-            raise TypeError(
-                f"An auxiliary target is a {type(one).__name__}; "
-                "make each with Auxiliary.scaled or Auxiliary.differences."
-            )
-        if one.matrix.shape[1] != n:
-            raise ValueError(
-                f"The auxiliary target {one.name!r} was made for {one.matrix.shape[1]} rows, "
-                f"but X has {n}. Make it from the training rows."
-            )
-    return tuple(found)

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nucbook.arrays import FloatArray
 from nucbook.symbolic import checks
-from nucbook.symbolic.auxiliary import Auxiliary
+from nucbook.symbolic.auxiliary import Auxiliary, check_auxiliaries
 from nucbook.symbolic.conclusion import Conclusion, UserRows
 from nucbook.symbolic.discovery import discover, term_by_term
 from nucbook.symbolic.expression.export import default_names
@@ -24,6 +24,7 @@ from nucbook.symbolic.expression.trees import ONE, Node
 from nucbook.symbolic.fitted import Fitted
 from nucbook.symbolic.formula import Formula
 from nucbook.symbolic.knowledge import Knowledge, Limit, Symmetry
+from nucbook.symbolic.operators import check_operators, uses_only
 from nucbook.symbolic.result import Result
 from nucbook.symbolic.sample import Sample
 from nucbook.symbolic.search.engines import Engine, Linear, as_engines
@@ -242,9 +243,9 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
             If ``verdict_.poor_fit`` is true.
         """
         laws, engines = self._engines()
-        settings, operators = self._settings(engines), checks.check_operators(self.operators)
+        settings, operators = self._settings(engines), check_operators(self.operators)
         table = self._table(X, y, errors, sample_weight)
-        auxiliaries, names = checks.check_auxiliaries(auxiliaries, len(table.y)), self._names()
+        auxiliaries, names = check_auxiliaries(auxiliaries, len(table.y)), self._names()
         if auxiliaries and sample_weight is not None:
             raise ValueError("With auxiliary targets, weigh the rows by errors, not sample_weight.")
         laws = laws and self.early_stopping and not auxiliaries
@@ -280,7 +281,7 @@ class MISR(Fitted, RegressorMixin, BaseEstimator):
         """All that the options demand of a term, which is to be used at the rows X."""
         rules: list[Callable[[Node], bool]] = []
         if self.operators is not None:
-            rules.append(partial(checks.uses_only, operators))
+            rules.append(partial(uses_only, operators))
         if dimensions is not None:
             rules.append(partial(is_sound, dimensions))
         if not self.fit_intercept:

@@ -7,7 +7,6 @@ from itertools import chain
 import numpy as np
 
 from nucbook.arrays import FloatArray
-from nucbook.symbolic.checks import OPTIONAL_OPERATORS
 from nucbook.symbolic.expression.trees import Terms, evaluate_all, feature
 from nucbook.symbolic.laws import seeds
 from nucbook.symbolic.laws.beam import Beam
@@ -19,6 +18,7 @@ from nucbook.symbolic.laws.stopping import is_settled, patience
 from nucbook.symbolic.laws.subsample import Subsample
 from nucbook.symbolic.laws.terms import Translator
 from nucbook.symbolic.laws.tidying import tidy
+from nucbook.symbolic.operators import OPTIONAL_OPERATORS
 
 _FEW_ROWS, _MANY_ROWS = 128, 600  # Forms are sought on the few, and compared on the many.
 _BUDGET = 130_000  # The most work on the few rows at an effort of 1: 10 to 15 seconds.
