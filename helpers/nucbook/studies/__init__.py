@@ -1,1 +1,1 @@
-"""The costly experiments of the chapters, with their sizes for each profile, cached on disk."""
+"""What several chapters share: their data, their splits, and their sizes in each profile."""

@@ -194,7 +194,7 @@ def with_digits(problem: Problem, formula: Formula) -> Formula:
 
 
 def estimate(
-    problem: Problem, formula: Formula, rng: np.random.Generator, noise_power: float = 0.0
+    problem: Problem, formula: Formula, rng: np.random.Generator, noise_power: float
 ) -> Estimate:
     """Run the jackknife, and refit to tables redrawn within their experimental errors."""
     n = problem.n

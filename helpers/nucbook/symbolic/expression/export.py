@@ -147,7 +147,7 @@ def to_numpy(summands: Sequence[Node], names: tuple[str, ...]) -> str:
     return _MODULE.format(names=list(names), named=names != default_names(len(names)), sums=sums)
 
 
-def latex_name(name: str, symbols: Mapping[str, str] | None = None) -> str:
+def latex_name(name: str, symbols: Mapping[str, str] | None) -> str:
     """The name's entry in `symbols`; else a single letter as it is, and others as upright text."""
     if symbols and symbols.get(name):
         return symbols[name]

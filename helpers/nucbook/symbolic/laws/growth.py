@@ -169,8 +169,8 @@ class Growth:
             change = piece.scaled(coefficient)
             yield Proposal(gain, partial(times_bracket, change, 1.0))
             if piece.parts:
-                alone = partial(replaced, form, path, product.times(change))
-                yield Proposal(gain - _SECOND_GUESS, alone)
+                times_piece = partial(replaced, form, path, product.times(change))
+                yield Proposal(gain - _SECOND_GUESS, times_piece)
                 yield Proposal(gain - _SECOND_GUESS, partial(times_bracket, change, -1.0))
         build = partial(self._with_power, form, path, product, product, effect)
         for gain, piece, power in self._factors(effect, left):

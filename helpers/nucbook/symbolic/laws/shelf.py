@@ -142,9 +142,9 @@ class Shelf:
         vectors -= (vectors @ basis.T) @ basis
         novel = np.einsum("ij,ij->i", vectors, vectors) + _ROUNDING**2 * whole + _NEGLIGIBLE**2
         vectors /= np.sqrt(novel)[:, None]
-        alone = vectors @ (residual / np.linalg.norm(residual)).astype(np.float32)
+        pulls = vectors @ (residual / np.linalg.norm(residual)).astype(np.float32)
         ends = np.cumsum([len(group.sizes) for group in self._groups])
-        singly = costs - gain_of(alone**2, len(slope) - len(basis))
+        singly = costs - gain_of(pulls**2, len(slope) - len(basis))
         anchors = np.unique(
             [
                 i
@@ -156,8 +156,8 @@ class Shelf:
         found, blocks = {}, np.array_split(anchors, 1 + len(anchors) // _BLOCK)
         overlaps = chain.from_iterable(vectors[block] @ vectors.T for block in blocks)
         for i, cosines in zip(anchors, overlaps, strict=True):
-            added = (alone - cosines * alone[i]) ** 2 / (1 + _ROUNDING - cosines**2)
-            gains = gain_of(alone[i] ** 2 + added, len(slope) - len(basis)) - costs - costs[i]
+            added = (pulls - cosines * pulls[i]) ** 2 / (1 + _ROUNDING - cosines**2)
+            gains = gain_of(pulls[i] ** 2 + added, len(slope) - len(basis)) - costs - costs[i]
             gains[gains < -np.minimum(singly, singly[i])] = -np.inf  # One of the two is enough.
             j = gains.argmax()
             found[min(i, j), max(i, j)] = gains[j]

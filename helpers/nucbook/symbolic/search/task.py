@@ -38,9 +38,9 @@ def unit_rows(values: FloatArray) -> FloatArray:
     """Each row over its largest magnitude; zero if the row is not finite."""
     with np.errstate(all="ignore"):
         largest = np.maximum(values.max(axis=1), -values.min(axis=1))
-        scaled = values / largest[:, None]
-    scaled[~(np.isfinite(largest) & (largest > 0))] = 0
-    return scaled
+        rows = values / largest[:, None]
+    rows[~(np.isfinite(largest) & (largest > 0))] = 0
+    return rows
 
 
 def _directions(problem: Problem, term: Node) -> FloatArray:
