@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.common import table
 from nucbook import force
 from nucbook.scattering import System
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.systems import HBAR_C
 
 # The S-wave benchmarks take ħ²/M = 41.47 MeV fm².

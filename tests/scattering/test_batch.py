@@ -4,10 +4,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import odeint
 
 from nucbook.scattering import potentials
-from nucbook.scattering.potentials import PAPER_BOX, Family, malfliet_tjon
+from nucbook.scattering.family import Family
+from nucbook.scattering.potentials import PAPER_BOX, malfliet_tjon
 from nucbook.scattering.published import E_LAB
 from nucbook.scattering.solver.batch import FamilySolver, batch_phase_shifts
-from nucbook.scattering.solver.phases import ConvergenceError, phase_shifts
+from nucbook.scattering.solver.mesh import ConvergenceError
+from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import ALPHA_ALPHA, NP, PP
 
 

@@ -7,8 +7,9 @@ from scipy.integrate import solve_ivp
 from scipy.special import spherical_jn, spherical_yn
 
 from nucbook.scattering.solver.coupled import coupled_phase_shifts, deuteron
+from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.observables import binding_energies
-from nucbook.scattering.solver.phases import ConvergenceError, phase_shifts
+from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import HBAR_C, NP, PP, System
 
 PAIR = System(HBAR_C**2 / 41.47, HBAR_C**2 / 41.47)

@@ -3,13 +3,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import psi
 
+from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.observables import (
     binding_energies,
     bound_wave_function,
     low_energy,
     wave_function,
 )
-from nucbook.scattering.solver.phases import ConvergenceError, phase_shifts
+from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import ALPHA_ALPHA, HBAR_C, NP, PP, System
 
 UNIT = 41.47

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from nucbook.scattering import potentials
-from nucbook.scattering.potentials import PAPER_PARAMETERS, Family
+from nucbook.scattering.family import Family
+from nucbook.scattering.potentials import PAPER_PARAMETERS
 from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import NP, PP
 

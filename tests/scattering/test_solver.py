@@ -10,7 +10,8 @@ from scipy.special import erf, loggamma, spherical_jn, spherical_yn
 
 from nucbook.scattering.potentials import PAPER_PARAMETERS, hulthen, malfliet_tjon
 from nucbook.scattering.published import E_LAB
-from nucbook.scattering.solver.phases import ConvergenceError, FixedMesh, phase_shifts
+from nucbook.scattering.solver.mesh import ConvergenceError
+from nucbook.scattering.solver.phases import FixedMesh, phase_shifts
 from nucbook.scattering.systems import ALPHA_ALPHA, E_SQUARED, HBAR_C, NP, PP, System
 
 UNIT = 41.47  # The reference values take ħ²/2m = 41.47 MeV fm² and equal masses.

@@ -13,7 +13,7 @@ from scipy.special import spherical_jn
 from nucbook.arrays import FloatArray
 from nucbook.force.three_body import Momenta, Permutation, ThreeBodyChannel, three_body_channels
 from nucbook.force.waves import Channel
-from nucbook.scattering.solver.phases import ConvergenceError
+from nucbook.scattering.solver.mesh import ConvergenceError
 
 #: Given a channel of the pair and radii in fm, its potential in MeV, of shape (..., r, n, n).
 PairForce = Callable[[Channel, FloatArray], FloatArray]

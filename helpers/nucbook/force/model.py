@@ -17,7 +17,7 @@ from nucbook.force.solver import Solver, bar_phases, checked_energies
 from nucbook.force.terms import CONSTANTS, Interaction
 from nucbook.force.waves import J_MAX, PAIRS, channels, find_wave, pair
 from nucbook.io.storage import Format
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coupled import Deuteron, deuteron
 
 FORMAT = Format("nucbook force", 1, "force", max_bytes=2_000_000)

@@ -11,7 +11,8 @@ from nucbook.force.faddeev import Faddeev
 from nucbook.force.model import Force
 from nucbook.force.waves import Channel, channels
 from nucbook.scattering import NP, ConvergenceError, System
-from nucbook.scattering.potentials import Potential, is_two_nucleons
+from nucbook.scattering.family import Potential
+from nucbook.scattering.potentials import is_two_nucleons
 from nucbook.scattering.solver.mesh import sample
 from nucbook.scattering.solver.panels import smooth_panels
 from nucbook.scattering.systems import E_SQUARED

@@ -1,7 +1,7 @@
 """From potentials to phase shifts, and back.
 
-Energies are in MeV, lengths in fm and angles in degrees. Training, saving and loading networks
-need TensorFlow, and are in `nucbook.scattering.networks`, which this package does not import.
+Energies are in MeV, lengths in fm and angles in degrees. Networks are trained, saved and loaded
+by `nucbook.scattering.networks`, which this package does not import.
 """
 
 import lazy_loader

@@ -1,4 +1,5 @@
 from . import published as published
+from .family import Family as Family
 from .fitting.constraints import BoundState as BoundState
 from .fitting.constraints import Resonance as Resonance
 from .fitting.constraints import ScatteringLength as ScatteringLength
@@ -20,7 +21,6 @@ from .learning.models import Recipe as Recipe
 from .learning.sweep import sweep as sweep
 from .learning.training_sets import TrainingSet as TrainingSet
 from .learning.training_sets import training_set as training_set
-from .potentials import Family as Family
 from .potentials import gaussians as gaussians
 from .potentials import malfliet_tjon as malfliet_tjon
 from .potentials import morse as morse
@@ -39,11 +39,11 @@ from .solver.coupled import coupled_phase_shifts as coupled_phase_shifts
 from .solver.coupled import deuteron as deuteron
 from .solver.cross_sections import cross_section as cross_section
 from .solver.cross_sections import differential_cross_section as differential_cross_section
+from .solver.mesh import ConvergenceError as ConvergenceError
 from .solver.observables import binding_energies as binding_energies
 from .solver.observables import bound_wave_function as bound_wave_function
 from .solver.observables import low_energy as low_energy
 from .solver.observables import wave_function as wave_function
-from .solver.phases import ConvergenceError as ConvergenceError
 from .solver.phases import phase_shifts as phase_shifts
 from .solver.poles import resonances as resonances
 from .solver.variable_phase import phase_function as phase_function

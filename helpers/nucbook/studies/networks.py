@@ -9,9 +9,10 @@ import numpy as np
 
 from nucbook.io.cache import cached
 from nucbook.profiles import by_profile
+from nucbook.scattering.family import Family
 from nucbook.scattering.learning.models import PAPER_RECIPE, Recipe
 from nucbook.scattering.learning.training_sets import TrainingSet, training_set
-from nucbook.scattering.potentials import CORE_AND_WELL, PAPER_BOX, Family, malfliet_tjon, screened
+from nucbook.scattering.potentials import CORE_AND_WELL, PAPER_BOX, malfliet_tjon, screened
 from nucbook.scattering.published import E_LAB
 from nucbook.scattering.systems import SYSTEMS, System
 

@@ -16,7 +16,8 @@ from nucbook.force.one_wave.formula import ForceFormula, Term
 from nucbook.force.one_wave.shapes import SYMBOLS
 from nucbook.scattering.fitting.fit import POOR_CHANCE, PoorFitWarning
 from nucbook.scattering.fitting.measurements import fold
-from nucbook.scattering.solver.phases import ConvergenceError, phase_shifts
+from nucbook.scattering.solver.mesh import ConvergenceError
+from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import System
 from nucbook.symbolic.expression.trees import Node
 from nucbook.threads import on_one_thread

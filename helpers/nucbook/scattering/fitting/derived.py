@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from nucbook.scattering.family import Potential
 from nucbook.scattering.fitting.posterior import Posterior
-from nucbook.scattering.potentials import Potential
 from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.observables import binding_energies, low_energy
 from nucbook.scattering.solver.poles import resonances

@@ -14,9 +14,9 @@ from numpy.polynomial.chebyshev import chebvander
 from scipy.special import chdtri
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family, Potential
 from nucbook.scattering.fitting.fit import Fit
 from nucbook.scattering.fitting.likelihood import Pulls, quick_pulls
-from nucbook.scattering.potentials import Family, Potential
 
 #: The median amplitude of a change, as a share of the potential's size. We do not know how wrong
 #: a formula is, so the amplitude is itself random, with the second number as its spread in ln.

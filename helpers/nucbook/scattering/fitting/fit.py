@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family, Potential
 from nucbook.scattering.fitting.measurements import Measurements, fold
 from nucbook.scattering.fitting.predictions import Predictions, TableSolver, convention_shift
-from nucbook.scattering.potentials import Family, Potential
 from nucbook.scattering.solver.observables import binding_energies, count_states
 from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import System

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.scattering import potentials
+from nucbook.scattering.family import Family
 from nucbook.scattering.fitting.constraints import Constraint
 from nucbook.scattering.fitting.fit import Fit, PoorFitWarning
 from nucbook.scattering.fitting.least_squares import local_minima, multistart
@@ -28,7 +29,7 @@ from nucbook.scattering.fitting.waves import (
 from nucbook.scattering.learning.models import NetworkChain, NoisyNetwork, Recipe
 from nucbook.scattering.learning.sweep import network_input, sweep
 from nucbook.scattering.learning.training_sets import training_set
-from nucbook.scattering.potentials import Family, nucleon_waves, pion_tail, with_spin_orbit
+from nucbook.scattering.potentials import nucleon_waves, pion_tail, with_spin_orbit
 from nucbook.scattering.solver.phases import wave_numbers
 from nucbook.scattering.system_names import find_system
 from nucbook.scattering.systems import System

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family
 from nucbook.scattering.fitting.measurements import fold
 from nucbook.scattering.fitting.predictions import Predictions
-from nucbook.scattering.potentials import Family
 
 #: From parameters (..., starts, n_parameters) and the index of each start to the residuals.
 Residuals = Callable[[FloatArray, np.ndarray], FloatArray]

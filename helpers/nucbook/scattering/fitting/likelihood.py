@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family
 from nucbook.scattering.fitting.fit import Fit
 from nucbook.scattering.fitting.predictions import Budget, Predictions
-from nucbook.scattering.potentials import Family
 
 #: From parameters (..., n_parameters) to residuals whose squares add up to χ² and a constant.
 Pulls = Callable[[FloatArray], FloatArray]

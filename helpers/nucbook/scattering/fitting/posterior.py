@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family
 from nucbook.scattering.fitting import markov_chain
 from nucbook.scattering.fitting.discrepancy import (
     free_form_spread,
@@ -18,7 +19,6 @@ from nucbook.scattering.fitting.discrepancy import (
 from nucbook.scattering.fitting.fit import Fit
 from nucbook.scattering.fitting.likelihood import quick_pulls
 from nucbook.scattering.fitting.predictions import Budget, TableSolver
-from nucbook.scattering.potentials import Family
 
 # Conditional bands are drawn from at most this many samples.
 _BAND_SAMPLES = 1_000

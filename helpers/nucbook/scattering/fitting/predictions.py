@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
+from nucbook.scattering.family import Family, Potential
 from nucbook.scattering.fitting.constraints import Constraint
 from nucbook.scattering.fitting.measurements import Measurements
-from nucbook.scattering.potentials import Family, Potential
 from nucbook.scattering.solver import mesh
 from nucbook.scattering.solver.batch import FamilySolver
 from nucbook.scattering.solver.electromagnetic import electromagnetic_shift

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.io import storage
+from nucbook.scattering.family import in_wave
 from nucbook.scattering.fitting.fit import Fit, count_bound_states
 from nucbook.scattering.fitting.posterior import Posterior
 from nucbook.scattering.fitting.tabulation import TabulatedPotential, tabulate
-from nucbook.scattering.potentials import PION_STRENGTH, in_wave, standard_families
+from nucbook.scattering.potentials import PION_STRENGTH, standard_families
 from nucbook.scattering.solver.phases import checked_ell
 from nucbook.scattering.systems import saved_system
 

@@ -17,10 +17,11 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.io.storage import Content, Format, MismatchError, reporting_damage, save
+from nucbook.scattering.family import Family
 from nucbook.scattering.learning import models
 from nucbook.scattering.learning.models import NetworkChain, NoisyNetwork, Recipe, Scale
 from nucbook.scattering.learning.training_sets import Setting
-from nucbook.scattering.potentials import PION_STRENGTH, Family, pion_malfliet_tjon, pion_yukawas
+from nucbook.scattering.potentials import PION_STRENGTH, pion_malfliet_tjon, pion_yukawas
 from nucbook.scattering.systems import saved_system
 
 FORMAT = Format(None, version=2, meaning="file of networks", max_bytes=200_000_000)

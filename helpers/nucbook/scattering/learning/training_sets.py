@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.potentials import Family
+from nucbook.scattering.family import Family
 from nucbook.scattering.solver.batch import batch_phase_shifts
 from nucbook.scattering.solver.phases import checked_ell
 from nucbook.scattering.systems import System

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled
-from nucbook.scattering.potentials import Family, Potential
+from nucbook.scattering.family import Family, Potential
 from nucbook.scattering.solver import mesh
 from nucbook.scattering.solver.mesh import PANELS, ConvergenceError, UndefinedPotentialError
 from nucbook.scattering.solver.phases import (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.log_derivative import advance, half_steps
 from nucbook.scattering.solver.magnus import WALL
 from nucbook.scattering.solver.mesh import Panels, barrier, gauss_points, sample

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import eval_legendre
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coulomb import coulomb_phase
 from nucbook.scattering.solver.mesh import ConvergenceError
 from nucbook.scattering.solver.phases import MAX_ELL, phase_shifts

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.potentials import Potential, pion_malfliet_tjon
+from nucbook.scattering.family import Potential
+from nucbook.scattering.potentials import pion_malfliet_tjon
 from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import E_SQUARED, HBAR_C, PP
 

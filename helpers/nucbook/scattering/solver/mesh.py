@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled, inlined
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.magnus import GAUSS_POINTS, WALL
 from nucbook.scattering.systems import E_SQUARED, System
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import i0, i1, k0, k1
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coulomb import outgoing_slope
 from nucbook.scattering.solver.magnus import propagate, regular_slope, solution
 from nucbook.scattering.solver.mesh import (

@@ -4,7 +4,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.magnus import WALL
 from nucbook.scattering.solver.mesh import (
     PANELS,

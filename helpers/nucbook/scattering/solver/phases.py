@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coulomb import MAX_ETA, outgoing_slope
 from nucbook.scattering.solver.magnus import wave_angles
 from nucbook.scattering.solver.mesh import (
-    ConvergenceError,
     barrier,
     barrier_at,
     evaluate,
@@ -21,8 +20,6 @@ from nucbook.scattering.solver.mesh import (
 )
 from nucbook.scattering.solver.panels import smooth_panels
 from nucbook.scattering.systems import System
-
-__all__ = ["ConvergenceError", "FixedMesh", "phase_shifts"]
 
 #: Halving the steps must move no phase by more than this, in radians. The method is of sixth
 #: order, so the error that remains is about 60 times smaller.

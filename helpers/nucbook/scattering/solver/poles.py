@@ -14,7 +14,7 @@ import pandas as pd
 
 from nucbook.arrays import FloatArray
 from nucbook.jit import compiled, inlined
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coulomb import outgoing_slope
 from nucbook.scattering.solver.magnus import complex_wave, regular_slope
 from nucbook.scattering.solver.mesh import Panels, sample, subdivide

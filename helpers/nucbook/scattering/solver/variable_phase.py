@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.potentials import Potential
+from nucbook.scattering.family import Potential
 from nucbook.scattering.solver.coulomb import outgoing_slope
 from nucbook.scattering.solver.magnus import regular_slope, wave_angle, wave_path
 from nucbook.scattering.solver.mesh import barrier, checked_radii, gauss_points, sample
