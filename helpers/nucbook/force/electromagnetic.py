@@ -20,13 +20,20 @@ from nucbook.force.waves import channels, pair
 from nucbook.jit import compiled
 from nucbook.scattering.solver.coulomb import coulomb_phase, outgoing_slope
 from nucbook.scattering.solver.electromagnetic import vacuum_polarisation
-from nucbook.scattering.systems import E_SQUARED, HBAR_C, NEUTRON_MASS, PP, PROTON_MASS
+from nucbook.scattering.systems import (
+    E_SQUARED,
+    ELECTRON_MASS,
+    HBAR_C,
+    NEUTRON_MASS,
+    PP,
+    PROTON_MASS,
+)
 
 ALPHA = E_SQUARED / HBAR_C
 #: The magnetic moments in nuclear magnetons (CODATA 2018).
 PROTON_MOMENT, NEUTRON_MOMENT = 2.79284734463, -1.91304273
 
-_PROTON, _NEUTRON, _ELECTRON = np.array([PROTON_MASS, NEUTRON_MASS, 0.51099895]) / HBAR_C  # fm⁻¹
+_PROTON, _NEUTRON, _ELECTRON = np.array([PROTON_MASS, NEUTRON_MASS, ELECTRON_MASS]) / HBAR_C  # fm⁻¹
 # The factors in fm² of S₁₂/r³ and L·S/r³ in the magnetic potential of two protons.
 _TENSOR = -ALPHA * PROTON_MOMENT**2 / (4 * _PROTON**2)
 _SPIN_ORBIT = -ALPHA * (8 * PROTON_MOMENT - 2) / (4 * _PROTON**2)

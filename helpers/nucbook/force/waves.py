@@ -1,13 +1,13 @@
 """The partial waves of two nucleons, and what the operators of the force are worth in each."""
 
 import functools
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.scattering.systems import NN, NP, PP, System
+from nucbook.scattering.wave_names import plain_label
 
 PAIRS = {"np": NP, "pp": PP, "nn": NN}
 
@@ -113,7 +113,7 @@ def wave_names(system: str, j_max: int = J_MAX) -> tuple[str, ...]:
 
 def find_wave(system: str, wave: str) -> tuple[str, Channel]:
     """The plain spelling of a name such as ``"³P₂"`` or ``"E1"``, and its channel."""
-    name = unicodedata.normalize("NFKC", str(wave)).strip().upper()
+    name = plain_label(wave)
     for channel in channels(system):
         if name in channel.waves:
             return name, channel

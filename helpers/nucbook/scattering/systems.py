@@ -16,6 +16,7 @@ from nucbook.scattering.wave_names import orbital_momentum, spin_orbit_factor, t
 HBAR_C = 197.3269804  # MeV fm
 E_SQUARED = HBAR_C / 137.035999084  # MeV fm
 PROTON_MASS, NEUTRON_MASS, ALPHA_MASS = 938.27208816, 939.56542052, 3727.3794066  # MeV/c^2
+ELECTRON_MASS = 0.51099895  # MeV/c^2
 
 _LIGHTEST = 100.0  # Below the muon's mass: a smaller number is almost surely a mass number.
 _SAME_MASS = 1e-3  # Wide enough for rounding, and narrower than the gap between n and p.

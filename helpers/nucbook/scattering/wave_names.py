@@ -82,7 +82,7 @@ def may_mean(label: str | int, wave: str) -> bool:
     return orbital_momentum(text) == orbital_momentum(wave) and (text.isdecimal() or text in wave)
 
 
-def find_wave(label: str | int | None, waves: Sequence[str]) -> str:
+def wave_among(label: str | int | None, waves: Sequence[str]) -> str:
     """The one of `waves` that `label` means. None means the only one."""
     if label is None:
         found = list(waves)

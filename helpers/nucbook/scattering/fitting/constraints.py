@@ -32,7 +32,7 @@ class _Measured:
 
     def loosened(self, share: float) -> Self:
         """The same, with an error of at least `share` of the value."""
-        value = next(iter(vars(self).values()))
+        value = next(iter(vars(self).values()))  # Each kind has it as its first field.
         return replace(self, error=max(self.error, share * abs(value)))  # type: ignore[type-var]
 
 

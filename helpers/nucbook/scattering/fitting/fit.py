@@ -11,12 +11,12 @@ from scipy.special import chdtrc
 
 from nucbook.arrays import FloatArray
 from nucbook.scattering.family import Family, Potential
-from nucbook.scattering.fitting.measurements import Measurements, fold
+from nucbook.scattering.fitting.measurements import Measurements, fold, nearest_branch
 from nucbook.scattering.fitting.predictions import Predictions, TableSolver, convention_shift
 from nucbook.scattering.solver.observables import binding_energies, count_states
 from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import System
-from nucbook.scattering.wave_names import find_wave, orbital_momentum
+from nucbook.scattering.wave_names import orbital_momentum, wave_among
 
 # With errors, a fit is good or poor by the chance that noise alone gives so large a χ².
 _GOOD_CHANCE, POOR_CHANCE = 0.05, 0.001
@@ -102,7 +102,7 @@ class Fit:
             With the same parameters, and the data of that wave. Its `potential` includes the
             spin-orbit term. Errors of the parameters come from the whole fit, not from this part.
         """
-        name = find_wave(wave, self.waves)
+        name = wave_among(wave, self.waves)
         return self._parts[name] if self._parts else self
 
     @cached_property
@@ -111,7 +111,7 @@ class Fit:
             return {}
         parts = {}
         for name, rows in self.data.rows.items():
-            data = self.data.take(np.arange(self.phases.size)[rows])
+            data = self.data.in_wave(name)
             family, phases = self.family.in_wave(name), self.phases[rows]
             parts[name] = replace(
                 self, family=family, data=data, phases=phases, alternatives=(), tried=()
@@ -183,7 +183,7 @@ class Fit:
             branch of this fit, so a deeper potential does not match. NaN if it cannot be solved.
         """
         model = Predictions(family or self.family, self.system, self.data, self.convention)
-        target, scale = self.phases - fold(self.phases - self.data.delta), self.error_scale
+        target, scale = nearest_branch(self.data.delta, self.phases), self.error_scale
 
         def pulls(values: ArrayLike) -> FloatArray:
             phases = self.data.whiten(model.phases(values) - target) / scale

@@ -81,10 +81,9 @@ def _default_families(system: System, data: Measurements) -> list[Family]:
 def _with_likeliest_waves(system: System, data: Measurements) -> tuple[Measurements, list[str]]:
     """The data with a spin for each wave of two nucleons that lacks one, and a note on each."""
     names, notes = {wave: wave for wave in data.waves}, []
-    for wave, rows in data.rows.items():
+    for wave in data.waves:
         if len(choices := list(nucleon_waves(system, wave))) > 1:
-            alone = data.take(np.arange(data.e_lab.size)[rows])
-            names[wave] = likeliest_wave(choices, system, alone)
+            names[wave] = likeliest_wave(choices, system, data.in_wave(wave))
             notes.append(
                 f"The wave was not named, so the pion's tail is that of {names[wave]}, which suits "
                 f"the data best. To be sure, give wave= one of {', '.join(choices)}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from nucbook.arrays import FloatArray
 from nucbook.scattering.family import Family
-from nucbook.scattering.fitting.measurements import fold
+from nucbook.scattering.fitting.measurements import fold, nearest_branch
 from nucbook.scattering.fitting.predictions import Predictions
 
 #: From parameters (..., starts, n_parameters) and the index of each start to the residuals.
@@ -189,7 +189,7 @@ def _branches(
 
 
 def multistart(
-    model: Predictions, half_turns: int | None, random_state: int, hints: Sequence[FloatArray] = ()
+    model: Predictions, half_turns: int | None, random_state: int, hints: Sequence[FloatArray]
 ) -> FloatArray:
     """Starting points for `local_minima`, one in each promising basin within the bounds.
 
@@ -219,13 +219,13 @@ def multistart(
     each = _STARTS_PER_BRANCH if stretches.size == 1 else _STARTS_PER_COMBINATION
     counts = [each] * len(branches)
     for hint in hints:
-        branch = hint[few] - fold(hint[few] - delta)
+        branch = nearest_branch(delta, hint[few])
         if stretches.size > 1 or all(np.abs(branch - other).max() > 90 for other in branches):
             branches, counts = [*branches, branch], [*counts, _FREE_STARTS]
     # Among very deep potentials, which are slow to solve, some always match by chance.
     handicap = 1 + np.abs(turns - wanted)
     chosen = np.argsort(_cost(fold(phases - delta)) * handicap)[:_FREE_STARTS]
-    targets = list(phases[chosen] - fold(phases[chosen] - delta))
+    targets = list(nearest_branch(delta, phases[chosen]))
     for branch, count in zip(branches, counts, strict=True):
         nearest = np.argsort(_cost(phases - branch))[:count]
         chosen = np.append(chosen, nearest)

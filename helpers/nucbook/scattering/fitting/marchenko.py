@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline, make_interp_spline
 from scipy.special import erfc
 
 from nucbook.arrays import FloatArray
-from nucbook.scattering.fitting.measurements import fold
+from nucbook.scattering.fitting.measurements import fold, unfold
 from nucbook.scattering.solver.phases import phase_shifts
 from nucbook.scattering.systems import System
 
@@ -98,7 +98,7 @@ def marchenko(
             f"delta must give one finite phase for each energy, from {e_lab[0]:.0e} to "
             f"{e_lab[-1]:.0e} MeV. Continue a table with a curve that falls to zero."
         )
-    degrees = np.unwrap(fold(degrees)[::-1], period=180)[::-1]
+    degrees = unfold(degrees)
     if not -10 < degrees[0] - 180 * len(states) < 100:  # A state at zero energy adds 90°.
         raise ValueError(
             f"The phase falls by {degrees[0]:.0f}° from zero to infinite energy, but "

@@ -27,6 +27,16 @@ def fold(degrees: ArrayLike) -> FloatArray:
     return (np.asarray(degrees, dtype=float) + 90) % 180 - 90
 
 
+def unfold(degrees: ArrayLike) -> FloatArray:
+    """Phases in order of energy, without jumps of 180°, and with the last one within ±90°."""
+    return np.unwrap(fold(degrees)[::-1], period=180)[::-1]
+
+
+def nearest_branch(delta: FloatArray, phases: FloatArray) -> FloatArray:
+    """The measured `delta`, each moved by a multiple of 180° to within 90° of a model's phase."""
+    return phases - fold(phases - delta)
+
+
 @dataclass(frozen=True, eq=False)
 class Measurements:
     """Checked phase shifts, wave after wave and in order of energy, and what else is known.
@@ -69,8 +79,7 @@ class Measurements:
     @property
     def unfolded(self) -> FloatArray:
         """The phases without jumps of 180°, each wave ending within ±90° at its highest energy."""
-        backwards = (fold(self.delta[rows])[::-1] for rows in self.rows.values())
-        return np.concatenate([np.unwrap(wave, period=180)[::-1] for wave in backwards])
+        return np.concatenate([unfold(self.delta[rows]) for rows in self.rows.values()])
 
     def take(self, index: np.ndarray) -> "Measurements":
         """The phases in the rising rows `index`, as if independent, and no constraint."""
@@ -79,6 +88,10 @@ class Measurements:
         columns = (self.e_lab[index], self.delta[index], self.sigma[index])
         names = tuple(self.waves[i] for i in present)
         return Measurements(*columns, self.has_errors, None, names, tuple(starts.tolist()))
+
+    def in_wave(self, wave: str) -> "Measurements":
+        """The phases of one of the `waves`, as `take` gives them."""
+        return self.take(np.arange(self.e_lab.size)[self.rows[wave]])
 
     def whiten(self, difference: FloatArray) -> FloatArray:
         """Turn differences in degrees (last axis) into independent ones, in units of the errors."""

@@ -15,11 +15,11 @@ from nucbook.scattering.potentials import is_two_nucleons, pion_tail, pion_yukaw
 from nucbook.scattering.solver.phases import checked_ell
 from nucbook.scattering.systems import System
 from nucbook.scattering.wave_names import (
-    find_wave,
     may_mean,
     orbital_momentum,
     plain_label,
     spin_orbit_factor,
+    wave_among,
 )
 
 #: The table of one wave, or that of each of several.
@@ -75,7 +75,7 @@ def stated_constraints(
     for known in listed:
         label = known.wave
         if label is None or any(may_mean(label, wave) for wave in waves):
-            label = find_wave(label, waves)
+            label = wave_among(label, waves)
         system.check_wave(label)
         if isinstance(known, ScatteringLength) and orbital_momentum(label):
             raise ValueError(f"A scattering length belongs to an S wave, not to {label}.")

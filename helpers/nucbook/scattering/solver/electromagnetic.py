@@ -7,9 +7,9 @@ from nucbook.arrays import FloatArray
 from nucbook.scattering.family import Potential
 from nucbook.scattering.potentials import pion_malfliet_tjon
 from nucbook.scattering.solver.phases import phase_shifts
-from nucbook.scattering.systems import E_SQUARED, HBAR_C, PP
+from nucbook.scattering.systems import E_SQUARED, ELECTRON_MASS, HBAR_C, PP
 
-_ELECTRON_MASS = 0.51099895 / HBAR_C  # fm^-1
+_ELECTRON = ELECTRON_MASS / HBAR_C  # fm^-1
 
 # Fitted to PWA93 pp 1S0. Any potential that fits those phases gives the same shift to 0.002°.
 _PROTON_PROTON = pion_malfliet_tjon(PP, tail=-10.9).potential([225.01, 40.724, 2.6443])
@@ -25,7 +25,7 @@ def vacuum_polarisation(r: ArrayLike) -> FloatArray:
     # Uehling's integral over x = cosh t, for which the trapezium rule converges very fast.
     # Ending at t = 22 leaves nothing out at any radius above 1e-6 fm.
     integral = sum(
-        step * (1 + 0.5 / x**2) * (1 - 1 / x**2) * np.exp(-2 * _ELECTRON_MASS * x * radii)
+        step * (1 + 0.5 / x**2) * (1 - 1 / x**2) * np.exp(-2 * _ELECTRON * x * radii)
         for x in np.cosh(np.arange(step, 22, step))
     )
     return 2 / (3 * np.pi) * E_SQUARED**2 / HBAR_C * integral / radii
