@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nucbook import nuclei
-from nucbook.nuclei.tables import checked_table
+from nucbook.nuclei.checks import checked_table
 
 
 def test_ame2020_has_its_published_size():

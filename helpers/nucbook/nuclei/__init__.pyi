@@ -5,11 +5,11 @@ from .drip_lines import known_stability as known_stability
 from .drip_lines import probability_bound as probability_bound
 from .fitting import fit_ensemble as fit_ensemble
 from .fitting import fit_model as fit_model
-from .fitting import load_model as load_model
 from .fitting import refit_models as refit_models
 from .fitting import with_error_bars as with_error_bars
 from .formulas import NuclearFormula as NuclearFormula
 from .formulas import fit_formula as fit_formula
+from .loading import load_model as load_model
 from .masses import DECAYS as DECAYS
 from .models import NuclearModel as NuclearModel
 from .nuclides import ELEMENTS as ELEMENTS

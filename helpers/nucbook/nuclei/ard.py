@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nucbook.arrays import FloatArray
-from nucbook.nuclei.formulas import NuclearFormula
+from nucbook.nuclei.checks import checked_table
+from nucbook.nuclei.formulas import NuclearFormula, check_mass_formula
 from nucbook.nuclei.nuclides import as_nuclei
 from nucbook.nuclei.reference import DufloZuker
-from nucbook.nuclei.tables import checked_table
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -75,8 +75,7 @@ class ARDEnsemble:
         from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
         table = checked_table(table, "mass")
-        if formula and formula.kind != "mass":
-            raise ValueError(f"An ensemble needs a mass formula, not one for the {formula.kind}.")
+        check_mass_formula(formula)
         dz10 = DufloZuker().refit(table)
         inputs = _inputs(dz10, formula, table.z, table.n)
         steps = StandardScaler(), PolynomialFeatures(degree, include_bias=False), ARDRegression()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.nuclei import gaussian_process as gp
+from nucbook.nuclei.checks import checked_table
 from nucbook.nuclei.distribution import LIGHT, MARGIN, MOST_NUCLEI
 from nucbook.nuclei.features import features
 from nucbook.nuclei.kernels import KNOTS, energies, initial_hyperparameters, variables
@@ -16,7 +17,7 @@ from nucbook.nuclei.masses import EXACT, is_exact, to_binding
 from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.nuclides import as_nuclei
 from nucbook.nuclei.reference import DufloZuker
-from nucbook.nuclei.tables import COLUMNS, checked_table
+from nucbook.nuclei.tables import COLUMNS
 from nucbook.threads import on_one_thread
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from nucbook.arrays import FloatArray, IntArray
-from nucbook.nuclei.fitting import load_model
+from nucbook.nuclei.loading import mass_model
 from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.separation import SEPARATIONS, measured_separation
 from nucbook.nuclei.tables import load_ground_states, load_masses, look_up
@@ -20,13 +20,6 @@ _CHARTS = 1000  # Joint samples of a chart. They fix the error of a count to 2%.
 _SETTLED = 0.002  # A nucleus with a probability this near to 0 or 1 adds nothing to that error.
 _MOST_SAMPLED = 2500  # Nuclei in one joint sample. The cost grows as the cube.
 _DECISIVE = 2  # A measured energy settles the question if it is this many errors from zero.
-
-
-def mass_model(model: NuclearModel | str | Path) -> NuclearModel:
-    """A model of masses, loaded if need be."""
-    model = model if isinstance(model, NuclearModel) else load_model(model)
-    model._check_masses("separation energies")
-    return model
 
 
 def is_predicted(z: IntArray, n: IntArray, model: NuclearModel) -> NDArray[np.bool_]:

@@ -1,6 +1,5 @@
-"""Fitting the three kinds of model, and loading those that come with the book."""
+"""Fitting the three kinds of model."""
 
-import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nucbook.io.storage import Content
-from nucbook.nuclei import storage
+from nucbook.nuclei.checks import checked_table
 from nucbook.nuclei.discrepancy import Ensemble, FormulaModel
 from nucbook.nuclei.distribution import LIGHT, MOST_NUCLEI
 from nucbook.nuclei.domain import checked_range
-from nucbook.nuclei.formulas import NuclearFormula, fit_formula
-from nucbook.nuclei.kernels import DESIGNS, variables
+from nucbook.nuclei.formulas import NuclearFormula, check_mass_formula, fit_formula
+from nucbook.nuclei.kernels import DESIGNS
 from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.reference import DufloZuker
-from nucbook.nuclei.tables import COLUMNS, NUCLEONS, checked_table, load_masses, load_radii
-from nucbook.paths import DATA
+from nucbook.nuclei.tables import COLUMNS, NUCLEONS, load_masses, load_radii
 from nucbook.threads import on_one_thread
 
 #: Each kind of model, and the quantity that it predicts.
@@ -26,12 +23,12 @@ KINDS = {"mass": "mass", "radius": "radius", "ensemble": "mass"}
 #: The lightest and the heaviest element of the shipped models.
 WHOLE_CHART = (LIGHT, 120)
 _FEWEST_NUCLEI = 30
-_UNFITTED = np.empty(0)
-# No fit takes the logarithm of an amplitude over the scatter, or of a length, or a power, so far.
-_LARGEST_HYPERPARAMETERS = np.array([15, 10, 10, 7])
+#: Stands for the hyperparameters or the weights until they have been worked out.
+UNFITTED = np.empty(0)
 
 
-def _training_table(table: pd.DataFrame, quantity: str | None) -> pd.DataFrame:
+def training_table(table: pd.DataFrame, quantity: str | None) -> pd.DataFrame:
+    """The `COLUMNS` of a `checked_table` that is of a size for a model with error bars."""
     if isinstance(table, pd.DataFrame) and not _FEWEST_NUCLEI <= len(table) <= MOST_NUCLEI:
         raise ValueError(
             f"The table has {len(table):,} nuclei; a model with error bars takes "
@@ -42,7 +39,7 @@ def _training_table(table: pd.DataFrame, quantity: str | None) -> pd.DataFrame:
 
 def _unfitted(design: str, table: pd.DataFrame) -> dict[str, Any]:
     """The fields with which every fit starts."""
-    fields = {"table": table, "light": table.head(0), "hyperparameters": _UNFITTED}
+    fields = {"table": table, "light": table.head(0), "hyperparameters": UNFITTED}
     return fields | {"design": DESIGNS[design]}
 
 
@@ -61,7 +58,7 @@ def with_error_bars(formula: NuclearFormula, table: pd.DataFrame) -> NuclearMode
     NuclearModel
         Of the formula's kind and range.
     """
-    table = _training_table(table, formula.kind)
+    table = training_table(table, formula.kind)
     model = FormulaModel(formula.kind, formula.z_range, formula, **_unfitted(formula.kind, table))
     return on_one_thread(model.fitted)
 
@@ -102,16 +99,15 @@ def fit_ensemble(
     >>> fit_ensemble(load_masses().query("19 <= z <= 21"), None)
     <ensemble model for 19 ≤ Z ≤ 21, fitted to 61 nuclei>
     """
-    table = _training_table(table, "mass")
-    if formula and formula.kind != "mass":
-        raise ValueError(f"An ensemble needs a mass formula, not one for the {formula.kind}.")
+    table = training_table(table, "mass")
+    check_mass_formula(formula)
     if design not in ("chart", "region"):
         raise ValueError(f"Unknown design {design!r}; choose 'chart' or 'region'.")
     if z_range is None:
         z_range = formula.z_range if formula else (table.z.min(), table.z.max())
     fields = _unfitted(design, table)
     fields["dz10"] = DufloZuker().refit(table)
-    model = Ensemble("ensemble", checked_range(z_range), formula, weights=_UNFITTED, **fields)
+    model = Ensemble("ensemble", checked_range(z_range), formula, weights=UNFITTED, **fields)
     return on_one_thread(model.fitted, design)
 
 
@@ -148,78 +144,9 @@ def fit_model(
     """
     if kind not in KINDS:
         raise ValueError(f"Unknown kind {kind!r}; choose from {', '.join(KINDS)}.")
-    table = _training_table(table, KINDS[kind])
+    table = training_table(table, KINDS[kind])
     formula = fit_formula(KINDS[kind], table, random_state, z_range, **options)
     return fit_ensemble(table, formula) if kind == "ensemble" else with_error_bars(formula, table)
-
-
-def _restored_ensemble(fields: dict[str, Any], stored: Content) -> Ensemble:
-    if stored["weights"] is None:  # Version 1 leaves both to be worked out.
-        return Ensemble(**fields, dz10=DufloZuker().refit(fields["table"]), weights=_UNFITTED)
-    DufloZuker().terms(fields["table"].z, fields["table"].n)  # It refuses what it cannot describe.
-    coefficients, weights = np.array(stored["dz10"], float), np.array(stored["weights"], float)
-    usual = np.array(DufloZuker().coefficients)
-    if coefficients.shape != usual.shape or weights.shape != (len(fields["table"]),):
-        raise ValueError("its weights do not belong to its table")
-    if not np.abs([*coefficients, *weights]).max() < 1e30:
-        raise ValueError("a weight is too large")
-    return Ensemble(**fields, dz10=DufloZuker(tuple(coefficients.tolist())), weights=weights)
-
-
-def _restored(content: Content) -> NuclearModel:
-    """The model in a file, if a fit could have given it."""
-    stored = storage.upgraded(content)
-    fields = storage.common_fields(stored)
-    kind, formula = fields["kind"], fields["formula"]
-    quantity = formula.kind if formula else "mass"
-    if KINDS.get(kind) != quantity or (formula is None and kind != "ensemble"):
-        raise ValueError("its kind does not match its formula")
-    fields["table"] = table = _training_table(fields["table"], None)
-    fields["light"] = checked_table(pd.concat([table, fields["light"]])).iloc[len(table) :]
-    model = _restored_ensemble(fields, stored) if kind == "ensemble" else FormulaModel(**fields)
-    if kind != "ensemble":  # An ensemble looks its variables up for its scatter.
-        model.design.inputs(variables(*model._nuclei))
-    sizes = model.hyperparameters - [np.log(model.scatter), 0, 0, 0]
-    if sizes.ndim != 2 or not (np.abs(sizes) < _LARGEST_HYPERPARAMETERS).all():
-        raise ValueError("its hyperparameters do not belong to its table")
-    if isinstance(model, Ensemble) and model.weights is _UNFITTED:
-        return on_one_thread(model.solved)
-    return model
-
-
-@functools.cache
-def _shipped(name: str) -> NuclearModel:
-    return storage.FORMAT.load(DATA / "models" / f"{name}.json", _restored)
-
-
-def load_model(name: str | Path) -> NuclearModel:
-    """Load a model that comes with the book, or one that was saved.
-
-    Parameters
-    ----------
-    name : str or pathlib.Path
-        ``"mass"``, ``"radius"`` or ``"ensemble"``, or the path of a file from
-        `NuclearModel.save`. Those three cover 8 ≤ Z ≤ 120, and were fitted to all the measurements
-        with Z, N ≥ 8. A lighter nucleus has its measured value, if there is one.
-
-    Returns
-    -------
-    NuclearModel
-        The model.
-
-    Examples
-    --------
-    >>> load_model("radius")
-    <radius model for 8 ≤ Z ≤ 120, fitted to 884 nuclei>
-    """
-    if name in KINDS:
-        return _shipped(str(name))
-    if not Path(name).expanduser().is_file():
-        raise ValueError(
-            f"There is no model {str(name)!r}; give one of {', '.join(KINDS)}, "
-            "or the path of a saved model."
-        )
-    return storage.FORMAT.load(name, _restored)
 
 
 def refit_models(folder: str | Path, **options: Any) -> list[Path]:

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from nucbook import symbolic
 from nucbook.arrays import FloatArray
 from nucbook.io.storage import Content, Format
+from nucbook.nuclei.checks import checked_table
 from nucbook.nuclei.domain import ChartDomain, checked_range
 from nucbook.nuclei.features import MASS_FEATURES, MEANINGS, RADIUS_FEATURES, SYMBOLS, features
 from nucbook.nuclei.nuclides import as_nuclei
 from nucbook.nuclei.separation import SEPARATIONS
-from nucbook.nuclei.tables import checked_table
 from nucbook.nuclei.term_names import term_name
 from nucbook.symbolic import Fitted
 from nucbook.symbolic.checks import check_number
@@ -221,6 +221,12 @@ class NuclearFormula(ChartDomain):
             return cls(stored["kind"], fitted, checked_range(stored["z_range"]))
 
         return FORMAT.parse(content, source, build)
+
+
+def check_mass_formula(formula: NuclearFormula | None) -> None:
+    """Refuse a formula that cannot be a part of an ensemble."""
+    if formula and formula.kind != "mass":
+        raise ValueError(f"An ensemble needs a mass formula, not one for the {formula.kind}.")
 
 
 def _check_names(kind: str, columns: Sequence[str]) -> None:

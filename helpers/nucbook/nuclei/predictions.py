@@ -8,8 +8,8 @@ import pandas as pd
 
 from nucbook.arrays import FloatArray, IntArray
 from nucbook.io import storage
-from nucbook.nuclei.drip_lines import all_positive, is_predicted, known_stability, mass_model
-from nucbook.nuclei.fitting import load_model
+from nucbook.nuclei.drip_lines import all_positive, is_predicted, known_stability
+from nucbook.nuclei.loading import load_model, mass_model
 from nucbook.nuclei.masses import DECAYS, to_mass_excess
 from nucbook.nuclei.models import NuclearModel, first_minus_others
 from nucbook.nuclei.nuclides import nuclide_name, parse_nuclide

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from nucbook.arrays import FloatArray
-from nucbook.nuclei.drip_lines import mass_model
+from nucbook.nuclei.loading import mass_model
 from nucbook.nuclei.models import NuclearModel
 from nucbook.nuclei.nuclides import nuclide_name
 from nucbook.nuclei.tables import in_region
