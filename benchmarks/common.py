@@ -1,5 +1,6 @@
 """What the benchmarks share: clocks, a memory gauge and tables."""
 
+import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
@@ -12,9 +13,11 @@ ONE_CORE = dict.fromkeys(
 )
 
 
-def best_time(job: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest of several runs, in seconds."""
-    return min(timeit.repeat(job, number=1, repeat=repeats))
+def best_time(
+    job: Callable[[], object], repeats: int = 3, timer: Callable[[], float] = time.perf_counter
+) -> float:
+    """The shortest of several runs, in seconds; by default of wall time."""
+    return min(timeit.repeat(job, timer=timer, number=1, repeat=repeats))
 
 
 def peak_memory(job: Callable[[], object]) -> float:
@@ -25,6 +28,11 @@ def peak_memory(job: Callable[[], object]) -> float:
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+def span(values: pd.Series, digits: int) -> str:
+    """The least and the greatest of `values`, for a cell of a table."""
+    return f"{values.min():.{digits}f} to {values.max():.{digits}f}"
 
 
 def table(frame: pd.DataFrame) -> str:

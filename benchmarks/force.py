@@ -1,7 +1,6 @@
 """The search for the whole force on the Granada database, beside Argonne v18."""
 
 import time
-import timeit
 from collections.abc import Callable
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import table
+from benchmarks.common import best_time, table
 from nucbook import force, scattering
 from nucbook.force.storage import SEEDS
 from nucbook.force.terms import CONSTANTS, weights
@@ -27,11 +26,6 @@ def timed_search(data: pd.DataFrame, seed: int) -> tuple[dict, float]:
     start = time.process_time()
     forces = force.search_forces(data, SIZES[0], SIZES[-1], seed)
     return forces, time.process_time() - start
-
-
-def cpu_time(job: Callable[[], object], repeats: int) -> float:
-    """The fewest CPU seconds of several runs."""
-    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=repeats))
 
 
 def spread(values: list[float], digits: int = 3) -> str:
@@ -111,9 +105,9 @@ def speed(data: pd.DataFrame, forces: dict[int, force.Force]) -> str:
     """Milliseconds for χ², and for χ² with its derivatives."""
     objective, rows = force.Objective(data, force.Force(), refinement=1), []
     for size in (25, 40):
-        value = cpu_time(partial(objective.residuals, forces[size]), 30)
-        slopes = cpu_time(partial(objective.jacobian, forces[size]), 30)
-        general = cpu_time(partial(general_solver, forces[size]), 2)
+        value = best_time(partial(objective.residuals, forces[size]), 30, time.process_time)
+        slopes = best_time(partial(objective.jacobian, forces[size]), 30, time.process_time)
+        general = best_time(partial(general_solver, forces[size]), 2, time.process_time)
         rows.append(
             {
                 "parameters": str(size),

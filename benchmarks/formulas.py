@@ -7,17 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import table
+from benchmarks.common import span, table
 from nucbook import nuclei
 from nucbook.nuclei.formulas import FEATURES, fit_formula
 from nucbook.studies.formulas import SEEDS, for_each, held_out_errors, split
 
 
-def fit_split(kind: str, seed: int, **options: Any) -> dict[str, Any]:
+def fit_split(kind: str, seed: int, weighted: bool = True, **options: Any) -> dict[str, Any]:
     """The formula of one split, with its `held_out_errors`, its size and the seconds it took."""
     train, test = split(kind, seed)
+    given = train if weighted else train.assign(sigma=0.0)
     start = time.perf_counter()
-    formula = fit_formula(kind, train, seed, nuclei.REGION, method="paper", **options)
+    formula = fit_formula(kind, given, seed, nuclei.REGION, method="paper", **options)
     return {
         "seconds": time.perf_counter() - start,
         **held_out_errors(formula.predict, train, test),
@@ -53,11 +54,7 @@ def run() -> str:
     nerlo = _baselines(radius, nuclei.NerloPomorska())
     seconds = fit_split("mass", 0, n_jobs=2)["seconds"]
     rows = [
-        [
-            name,
-            f"{values.median():.{digits}f}",
-            f"{values.min():.{digits}f} to {values.max():.{digits}f}",
-        ]
+        [name, f"{values.median():.{digits}f}", span(values, digits)]
         for name, values, digits in [
             ("mass, 10 terms: MAE (MeV)", mass["MAE"], 2),
             ("mass, 10 terms: nodes", mass["nodes"], 0),

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import table
+from benchmarks.common import span, table
 from benchmarks.formulas import fit_splits
 from nucbook.symbolic import Enumerate, GPLearn, Operon
 
@@ -28,7 +28,7 @@ def run() -> str:
                 "engine": name,
                 "seconds": f"{found['seconds'].median():.1f}",
                 "test MAE (MeV)": f"{found['MAE'].median():.2f}",
-                "range": f"{found['MAE'].min():.2f} to {found['MAE'].max():.2f}",
+                "range": span(found["MAE"], 2),
                 "$S_n$ MAE (MeV)": f"{found['S_n'].median():.2f}",
                 "nodes": f"{found['nodes'].median():.0f}",
             }

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmarks.common import table
+from benchmarks.common import span, table
 from benchmarks.formulas import fit_splits
 
 
@@ -19,7 +19,7 @@ def run() -> str:
             {
                 "ten terms": kind,
                 "test MAE": f"{mae.median():.{digits}f} {unit}",
-                "range": f"{mae.min():.{digits}f} to {mae.max():.{digits}f}",
+                "range": span(mae, digits),
                 "nodes": f"{found['nodes'].median():.0f}",
                 "seconds": f"{found['seconds'].median():.0f}",
             }

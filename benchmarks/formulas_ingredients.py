@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import table
-from nucbook import nuclei
+from benchmarks.common import span, table
+from benchmarks.formulas import fit_splits
 from nucbook.nuclei.features import PAPER_FEATURES
-from nucbook.studies.formulas import SEEDS, for_each, held_out_errors, split
+from nucbook.studies.formulas import SEEDS
 
-#: The options of `fit_formula` that turn each ingredient off. Without weights, no errors are given.
+#: The options of `fit_split` that turn each ingredient off.
 TURNED_OFF: dict[str, dict[str, Any]] = {
     "nothing": {},
     "boosting": {"n_terms": 1},
@@ -17,29 +17,16 @@ TURNED_OFF: dict[str, dict[str, Any]] = {
     "folds": {"n_folds": 1},
     "Pareto tracing": {"pareto": False},
     "auxiliary targets": {"auxiliaries": False},
-    "weights": {},
+    "weights": {"weighted": False},
     "stopping rule": {"early_stopping": False},
     "backfitting": {"revisit": False},
     "our five features": {"columns": PAPER_FEATURES},
 }
 
 
-def _fit_without(case: tuple[str, int]) -> dict[str, float]:
-    name, seed = case
-    train, test = split("mass", seed)
-    given = train.assign(sigma=0.0) if name == "weights" else train
-    formula = nuclei.fit_formula(
-        "mass", given, seed, nuclei.REGION, method="paper", tether=0, **TURNED_OFF[name]
-    )
-    return {**held_out_errors(formula.predict, train, test), "nodes": formula.misr.complexity_}
-
-
 def run() -> str:
     """Ten-term mass formulas on the five splits, with one ingredient off at a time."""
-    fits = {
-        name: pd.DataFrame(for_each(_fit_without, [(name, seed) for seed in SEEDS]))
-        for name in TURNED_OFF
-    }
+    fits = {name: fit_splits("mass", tether=0, **off) for name, off in TURNED_OFF.items()}
     rows = []
     for name, found in fits.items():
         worse = (found["MAE"] > fits["nothing"]["MAE"] + 1e-6).sum()
@@ -47,7 +34,7 @@ def run() -> str:
             {
                 "turned off": name,
                 "test MAE (MeV)": f"{found['MAE'].median():.2f}",
-                "range": f"{found['MAE'].min():.2f} to {found['MAE'].max():.2f}",
+                "range": span(found["MAE"], 2),
                 "splits made worse": "" if name == "nothing" else f"{worse} of {len(SEEDS)}",
                 "$S_n$ MAE (MeV)": f"{found['S_n'].median():.2f}",
                 "nodes": f"{found['nodes'].median():.0f}",

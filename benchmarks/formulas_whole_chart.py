@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import table
+from benchmarks.common import span, table
 from nucbook import nuclei
 from nucbook.io.cache import cached
+from nucbook.nuclei.fitting import WHOLE_CHART
 from nucbook.nuclei.term_names import UNKNOWN
 from nucbook.studies.formulas import SEEDS, chart_split, published_median
 
-ELEMENTS = (8, 120)
 FAR_SEEDS = range(10)  # The distance varies more than the test error, so it gets more splits.
 WELL_MEASURED = 0.02  # fm
 LIQUID_DROP = {"volume", "surface", "Coulomb", "symmetry"}
@@ -38,7 +38,7 @@ Predictor = Callable[[Any, Any], Any]
 def _fit(kind: str, seed: int, options: dict[str, Any]) -> tuple[dict[str, Any], float]:
     """The stored formula of a split, and the seconds of processor time that it took."""
     train, start = chart_split(kind, seed)[0], time.process_time()
-    formula = nuclei.fit_formula(kind, train, seed, ELEMENTS, **options)
+    formula = nuclei.fit_formula(kind, train, seed, WHOLE_CHART, **options)
     return formula.to_dict(), time.process_time() - start
 
 
@@ -82,7 +82,7 @@ def _masses() -> str:
                 "model": name,
                 "constants, at most": constants,
                 "test RMSE (MeV)": f"{errors.median():.3f}",
-                "range": f"{errors.min():.3f} to {errors.max():.3f}",
+                "range": span(errors, 3),
                 "distance (MeV)": f"{worst.median():.1f}" if far else "",
                 "largest": f"{worst.max():.1f}" if far else "",
             }

@@ -48,7 +48,7 @@ def run() -> str:
 
     # The step along which the parameters most probably lie if the triton is one error deeper.
     linear = force.triton(ours)
-    assert ours.covariance is not None and linear.gradient is not None and linear.error
+    assert ours.covariance is not None and linear.error
     step = ours.covariance @ linear.gradient / linear.error
     above, below = (
         force.triton(ours.with_parameters(ours.parameters + x)).binding_energy
