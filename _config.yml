@@ -8,21 +8,30 @@ exclude_patterns: [.venv, _build, tests, helpers, data, benchmarks, README.md, C
 # Roughly what a chapter costs from an empty cache, where a light one costs 1. `nucbook build`
 # starts with the costliest, so that no core is idle at the end, and estimates the time left.
 chapter_costs:
-  04-networks: 15
-  05-binding-energies: 14
-  03-whole-force: 13
-  03-misr: 12
-  08-ill-posed: 11
-  10-predicting-the-future: 11
-  01-discovering-the-force: 10
-  09-whole-chart: 7
-  04-triton: 6
-  09-several-waves: 6
-  06-radii: 6
-  02-counts-to-phases: 5
-  08-drip-lines: 5
-  07-error-bars: 4
-  02-gplearn: 3
+  04-networks: 20
+  03-whole-force: 20
+  10-predicting-the-future: 20
+  05-binding-energies: 15
+  08-ill-posed: 15
+  09-whole-chart: 15
+  01-discovering-the-force: 12
+  09-several-waves: 11
+  06-radii: 8
+  09-your-table: 8
+  04-triton: 7
+  02-counts-to-phases: 6
+  02-gplearn: 5
+  03-misr: 5
+  04-sparsity: 5
+  08-drip-lines: 4
+  07-error-bars: 3
+  09-your-phase-shifts: 3
+  02-solving: 2
+  03-training-data: 2
+  05-inversion: 2
+  06-charged-particles: 2
+  07-exact-inversion: 2
+  10-deuteron: 2
 
 # For a plain `jupyter-book build .`. `nucbook build` runs the notebooks itself.
 execute:
