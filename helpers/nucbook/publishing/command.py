@@ -127,9 +127,9 @@ def _refit(options: argparse.Namespace) -> None:
 
 
 def _nuclide(options: argparse.Namespace) -> None:
-    from nucbook.nuclei import drip_lines, nuclides, report
+    from nucbook.nuclei import loading, nuclides, report
 
-    names, model = nuclides.split_names(options.nuclides), drip_lines.mass_model(options.model)
+    names, model = nuclides.split_names(options.nuclides), loading.mass_model(options.model)
     for text in report.describe(names, model):
         _report(text)
 
@@ -142,7 +142,7 @@ def _predictions(options: argparse.Namespace) -> None:
 
 
 def _update(options: argparse.Namespace) -> None:
-    from nucbook.nuclei import drip_lines, read_masses, report
+    from nucbook.nuclei import loading, read_masses, report
 
     if Path(options.file).suffix.lower() not in (".json", ""):
         raise ValueError(
@@ -150,7 +150,7 @@ def _update(options: argparse.Namespace) -> None:
             "second file of masses, update again with --model."
         )
     reading = {name: getattr(options, name) for name in _READING}
-    masses, model = read_masses(options.masses, **reading), drip_lines.mass_model(options.model)
+    masses, model = read_masses(options.masses, **reading), loading.mass_model(options.model)
     updated = model.updated(masses)
     print(masses.attrs["summary"], report.compare(masses, model), sep="\n")
     path = updated.save(options.file)
