@@ -201,7 +201,8 @@ over three errors from 1 is floated; the last column does without that rule.
 
 **Held out.** χ² per datum on {HELD_OUT:.0%} of the publications. Search and fit saw only the rest.
 AV18 is refitted to the same rest, but its form was chosen in 1995, with many of the held-out
-data in view.
+data in view. Any change of rounding sends our search down another path, which can move a split's
+score by 0.1 or more, and the median by a few hundredths.
 
 {held_out(data)}
 
@@ -213,8 +214,8 @@ parameter and once more. A whole search, up to {SIZES[-1]} parameters and back t
 {speed(data, searches[0])}
 
 **The deuteron** is not among the data, though the low-energy cross sections all but fix its
-energy, 2.2246 MeV. These are the forces of 25 parameters. The last column counts states of np and
-nn up to J = 60, in the forces of all five sizes.
+energy, 2.2246 MeV. These are the forces of 25 parameters, which need not be the shipped ones.
+The last column counts states of np and nn up to J = 60, in the forces of all five sizes.
 
 {deuterons(searches)}
 

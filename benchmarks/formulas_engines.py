@@ -37,7 +37,7 @@ def run() -> str:
     return f"""## Formulas: the engines at equal time
 
 The same loop seeks ten terms for the binding energy with each engine, on one core and without
-pseudo-data. All but the first row are sized to take about the same time. The
+pseudo-data. The last three rows are sized to take about as long as the first. The
 figures are medians over the five splits.{missing}
 
 {table(pd.DataFrame(rows))}

@@ -178,9 +178,10 @@ class Fit:
         Returns
         -------
         callable
-            From parameters of shape ``(..., n_parameters)`` to ``(..., n_data)``: the whitened
-            phases, divided by `error_scale`, and then the constraints. The data are held on the
-            branch of this fit, so a deeper potential does not match. NaN if it cannot be solved.
+            From parameters of shape ``(..., n_parameters)`` to ``(..., n_data)``: the model's
+            phases minus the data, whitened and divided by `error_scale`, and then the
+            constraints. The data are held on the branch of this fit, so a deeper potential does
+            not match. NaN if it cannot be solved.
         """
         model = Predictions(family or self.family, self.system, self.data, self.convention)
         target, scale = nearest_branch(self.data.delta, self.phases), self.error_scale
