@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import textwrap
 
 import numpy as np
@@ -169,3 +171,23 @@ def test_nested_tuples_count_with_their_values_types_and_files_but_not_their_sha
         file.write_text(text)
         keys.add(fingerprint.fingerprint((0, (1, str(file)))))
     assert len(keys) == 2
+
+
+def test_a_worker_sees_the_changes_to_a_notebooks_function_and_shares_its_results():
+    # The main module of a worker lies among the installed libraries; that of a notebook does not.
+    script = """
+        from joblib import Parallel, delayed
+        from nucbook.io.cache import cached
+        from nucbook.paths import cache_dir
+
+        @cached
+        def scaled(x):
+            return factor * x
+
+        for factor in (2, 3):
+            print(*Parallel(2)(map(delayed(scaled), [1, 5])), scaled(5))
+        print(len(list((cache_dir() / "scaled").glob("*.gz"))))
+    """
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert printed.splitlines() == ["2 10 10", "3 15 15", "4"]

@@ -69,6 +69,8 @@ def _package_sources(modules: set[str]) -> str:
 def _is_installed(module: str) -> bool:
     """Whether a module is nucbook's, a library's or Python's, and so not the reader's own."""
     top = module.split(".")[0]
+    if top == "__main__":  # A notebook's code keeps this name in a worker, whose own is a library.
+        return False
     folders = Path(getattr(sys.modules.get(top), "__file__", None) or "").parts
     is_library = "site-packages" in folders or "dist-packages" in folders
     return top == "nucbook" or top in sys.stdlib_module_names or is_library
