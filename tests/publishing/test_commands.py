@@ -152,3 +152,11 @@ def test_ctrl_c_ends_a_run_in_one_line(small_book, edit_cell):
         time.sleep(0.1)
     os.kill(run.pid, signal.SIGINT)
     assert run.communicate(timeout=30)[1] == "Interrupted. Finished results stay in the cache.\n"
+
+
+def test_a_reader_that_closes_the_pipe_gets_no_message():
+    script = "from nucbook.publishing.command import main; main(['nuclide', '208Pb'])"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as command:
+        command.stdout.close()
+        assert command.stderr.read() == b""

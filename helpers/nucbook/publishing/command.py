@@ -253,6 +253,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 "ignore", ".* exists and was kept"
             )  # Each action names its file.
             options.action(options)
+    except BrokenPipeError:  # A reader such as `head` has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the last flush.
+        sys.exit(1)
     except (BuildError, OSError) as error:
         sys.exit(str(error))
     except ValueError as error:  # Bad input. The package names its arguments as Python does.
