@@ -9,6 +9,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -302,6 +303,15 @@ def test_on_a_slide_an_arrow_key_moves_a_slider_or_else_turns_the_slide(
     page.close()
 
 
+def wait_until_listening(port):
+    """Jupyter says that it is running a moment before it opens its port."""
+    for _ in range(PATIENCE // 100):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+
+
 @pytest.fixture
 def lab(browser, tmp_path):
     """A page with ``nucbook lab`` in it, started as a new reader does, in an empty folder."""
@@ -322,6 +332,7 @@ def lab(browser, tmp_path):
     page = browser.new_page(viewport={"width": 1280, "height": 16_000})
     try:
         assert any("is running at" in line for line in server.stderr)
+        wait_until_listening(port)
         page.goto(f"http://127.0.0.1:{port}/?token={token}")
         expect(page.locator(".jp-Notebook h1").first).to_be_visible(timeout=PATIENCE)
         yield page
