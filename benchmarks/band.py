@@ -14,6 +14,7 @@ from benchmarks.common import table
 from nucbook import scattering
 from nucbook.arrays import FloatArray
 from nucbook.scattering import NP
+from nucbook.threads import on_one_thread
 
 #: From r in fm and the strength of the attraction, which is about 1, to V in MeV.
 Shape = Callable[[FloatArray, float], FloatArray]
@@ -177,15 +178,16 @@ Does the default band hold a potential that has none of our formulas? Each shape
 `sample_posterior(invert(data, NP))`. We count the percentage of radii from 0.6 to 2.4 fm at which
 a band holds the truth; the first column is for a band conditional on the family that `invert`
 chose. G3RS alone is a built-in formula, and the search rarely gets that far. The shapes are
-modelled on published potentials, with the attraction tuned to the phase at 1 MeV.
+modelled on published potentials, with the attraction tuned to the phase at 1 MeV. Seconds are
+processor time on one thread.
 
 The constants of the method were set on these shapes, with other noise:
 
-{by_shape(trials(DEVELOPMENT, first_seed=1_000))}
+{by_shape(on_one_thread(trials, DEVELOPMENT, 1_000))}
 
 These were kept aside, and run when the method was fixed:
 
-{by_shape(trials(KEPT_ASIDE, first_seed=0))}
+{by_shape(on_one_thread(trials, KEPT_ASIDE, 0))}
 
 The coverage depends on the shape far more than on the noise, so each mean rests on seven cases.
 The band is too wide for the smoothest shapes, and too narrow for a hard or a very soft core.
