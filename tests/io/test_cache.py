@@ -180,9 +180,11 @@ def test_a_worker_sees_the_changes_to_a_notebooks_function_and_shares_its_result
         from nucbook.io.cache import cached
         from nucbook.paths import cache_dir
 
+        real = "A global that merely shares its name with an attribute."
+
         @cached
         def scaled(x):
-            return factor * x
+            return factor * x.real
 
         for factor in (2, 3):
             print(*Parallel(2)(map(delayed(scaled), [1, 5])), scaled(5))

@@ -1,5 +1,6 @@
 """A hash of a call that changes with anything that could change its result."""
 
+import dis
 import hashlib
 import inspect
 import os
@@ -77,7 +78,10 @@ def _is_installed(module: str) -> bool:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals that `code` reads and the modules that it imports, but no attributes."""
+    for step in dis.get_instructions(code):
+        if "GLOBAL" in step.opname or step.opname in ("LOAD_NAME", "IMPORT_NAME"):
+            yield step.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names(constant)
