@@ -29,8 +29,8 @@ INTRODUCTION = """\
 This page holds timings against other programs, and campaigns that are too long for a chapter.
 Where we compare, we and the peers ran one after another in one process. Times depend on the
 machine; their ratios depend on it less. The searches for formulas and forces can take another
-path after a difference in rounding, so another machine gives other results, within the ranges
-shown. One command, run in a clone, writes the page again in about two hours:
+path after a difference in rounding, so another machine gives other results, much as another
+seed would. One command, run in a clone, writes the page again in about two hours:
 
 ```bash
 uv run --python 3.12 --group benchmarks --extra operon python -m benchmarks
