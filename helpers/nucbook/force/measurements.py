@@ -179,9 +179,13 @@ class Normalisations:
         -------
         numpy.ndarray
         """
+        return self._counted_and_z(theory)[0]
+
+    def _counted_and_z(self, theory: ArrayLike) -> tuple[FloatArray, FloatArray]:
         if np.shape(theory) != self.errors.shape:
             raise ValueError(f"theory must hold one value for each of the {self.errors.size} rows.")
-        return self.fit(np.asarray(theory), self.errors, self.stiffness)[0][self._counted]
+        residuals, z = self.fit(np.asarray(theory), self.errors, self.stiffness)
+        return residuals[self._counted], z
 
 
 def normalised_residuals(data: pd.DataFrame, theory: ArrayLike) -> tuple[FloatArray, pd.Series]:
@@ -203,8 +207,7 @@ def normalised_residuals(data: pd.DataFrame, theory: ArrayLike) -> tuple[FloatAr
         Z, by the number of the set.
     """
     norms = Normalisations(data)
-    residuals = norms.residuals(theory)
-    _, z = norms.fit(np.asarray(theory), norms.errors, norms.stiffness)
+    residuals, z = norms._counted_and_z(theory)
     return residuals, pd.Series(z, norms.labels)
 
 
