@@ -1,5 +1,6 @@
 """From notebooks to a rendered book: the steps behind the ``nucbook`` command."""
 
+import re
 import sys
 
 # nbformat's jsonschema spends 0.7 s on this optional grammar of web addresses, which no notebook
@@ -20,3 +21,8 @@ UNWATCHED = {
 
 class BuildError(Exception):
     """A fault that the reader can mend. Its message is shown without a traceback."""
+
+
+def without_colours(text: str) -> str:
+    """A program's output without the codes that colour it in a terminal."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)

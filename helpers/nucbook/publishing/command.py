@@ -249,9 +249,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", ".* exists and was kept"
-            )  # Each action names its file.
+            # Each action names its file.
+            warnings.filterwarnings("ignore", ".* exists and was kept")
             options.action(options)
     except BrokenPipeError:  # A reader such as `head` has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the last flush.

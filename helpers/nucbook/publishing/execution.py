@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 from papermill.translators import PythonTranslator
 
-from nucbook.publishing import UNWATCHED, BuildError, exercises
+from nucbook.publishing import UNWATCHED, BuildError, exercises, without_colours
 from nucbook.publishing.exercises import has_tag
 from nucbook.publishing.workspace import read_notebook
 
@@ -132,7 +132,7 @@ def _run(
                 papermill.execute_notebook, (source, None, dict(parameters)), options
             )
     except PapermillExecutionError as error:
-        trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
+        trace = without_colours("\n".join(error.traceback))
         cells = [cell for cell in source.cells if not has_tag(cell, "recheck")]
         number = next((n for n, cell in enumerate(cells, 1) if cell.source == error.source), "?")
         raise BuildError(

@@ -7,7 +7,6 @@ written, so that the result is always that of a clean start.
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from pathlib import Path
 import yaml
 
 from nucbook.io.fingerprint import file_digest, fingerprint
-from nucbook.publishing import BuildError
+from nucbook.publishing import BuildError, without_colours
 from nucbook.publishing.reuse import installation
 from nucbook.publishing.workspace import book_files, read_settings
 
@@ -55,9 +54,7 @@ def render(stage: Path, profile: str, builder: str = "html", *, student: bool = 
             faults = (
                 sphinx.stderr.partition("Traceback (most recent call last)")[0] or sphinx.stderr
             )
-            raise BuildError(
-                "The pages could not be rendered:\n" + re.sub(r"\x1b\[[\d;]*m", "", faults)
-            )
+            raise BuildError("The pages could not be rendered:\n" + without_colours(faults))
     return result
 
 
