@@ -17,11 +17,13 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_notebook, new_output
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from sphinx_external_toc.parsing import parse_toc_yaml
 
@@ -438,3 +440,20 @@ def test_in_jupyterlab_a_reopened_slider_shows_its_picture_and_how_to_revive_it(
     expect(complaint).to_be_hidden()
     expect(advice).to_be_visible()
     expect(lab.get_by_alt_text("A frame")).to_be_visible()
+
+
+def thumbnail(path):
+    """So coarse that another platform's fonts and rounding do not show."""
+    return np.asarray(Image.open(path).convert("RGB").resize((40, 16), Image.Resampling.BOX), float)
+
+
+def test_the_figures_of_the_readme_are_those_of_the_front_page():
+    front = HTML / "book" / "index.html"
+    images = BeautifulSoup(front.read_text(encoding="utf-8"), "html.parser").select("article img")
+    readme = (SOURCES / "README.md").read_text(encoding="utf-8")
+    copies = re.findall(r"!\[[^]]+\]\((\S+)\)", readme)
+    assert len(copies) == 2
+    for image, copy in zip(images, copies, strict=True):
+        built = front.parent / image["src"]
+        difference = np.abs(thumbnail(built) - thumbnail(SOURCES / copy))
+        assert difference.max() < 25, f"Copy {built.resolve()} to {copy}."
